@@ -1,6 +1,9 @@
 package checks
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // blockState tells lines of prose from code blocks, block quotes and pasted output.
 type blockState struct {
@@ -97,4 +100,8 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 		}
 	}
 	return false
+}
+
+func hasAnySuffix(text string, suffixes ...string) bool {
+	return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(text, suffix) })
 }

@@ -20,7 +20,7 @@ var hedgeLanguage = sync.OnceValue(func() *hedgeWords {
 		predictions: l.phrasebook(predictions()...),
 		requirements: l.phrasebook(
 			"spec|specification|rfc|requires|required|requirement|requirements|says|said|states|stated|according|whether",
-			"documents|documented|contract|policy|asks|asked|verified|confirms|confirmed|asserts|warns|specifies|mandates",
+			"it|that|which|readme|guide|manual|page|"+literal+" documents", "criterion|criteria|documented|contract|policy|asks|asked|verified|confirms|confirmed|asserts|warns|specifies|mandates",
 			"per the|"+literal, "state|say|specify|warn|note|notes that",
 			"controls|decides|determines|sets|chooses|checks|tells if|when|which|how|what|where",
 		),
@@ -43,7 +43,7 @@ const (
 func likelihoods() []string {
 	return []string{
 		"!the|from|to|by most|least to? least|most? likely token|tokens|word|label|class|candidate|match|sequence|first|$",
-		"!maximum likely", "!potentially unwanted", "!probable prime|primes",
+		"!maximum likely", "!possibly lost", "!seemingly unrelated regression|regressions", "!probable and|or? confirmed? case|cases", "!potentially unwanted", "!probable prime|primes",
 		"!a|an possibly|potentially empty|nil|null|zero|negative|infinite|unbounded|absent",
 		"probably|presumably|hopefully|perhaps|maybe|possibly|apparently|seemingly|supposedly|arguably|ostensibly|potentially",
 		"likely|unlikely|likeliest|probable|improbable|theoretically|hypothetically|conceivably|plausibly|allegedly|reportedly|purportedly",
@@ -78,8 +78,8 @@ func appearances() []string {
 		"!what it|this|that looks|looked like", "look|looks|looked like it|it's|they|we|there|there's|everything|nothing",
 		"nothing jumps|stands|jumped|stood out", "no|any obvious|apparent problems|issues|regressions|errors|bugs", "anything odd|unusual|amiss|suspicious",
 		"it|this|that|which|failure|error|crash|problem|issue|cause|bug looks|looked|sounds|feels|smells like|as", "^looks|sounds|smells like|as",
-		"reads|read as " + degree + "? correct|fine|right|sound|safe", "strikes|struck me|us as",
-		"by|from the look|looks|sound|sounds of", "to|by all appearances", "at first? a? glance", "at first sight", "on the surface|face",
+		"reads|read as though|if", "feels|feel|felt " + degree + "? smoother|snappier|quicker|responsive|smooth|snappy|natural|lighter", "is|are|seems plausible", "reads|read as " + degree + "? correct|fine|right|sound|safe", "strikes|struck me|us as",
+		"by|from the look|looks|sound|sounds of", "looks|looked|appears that way", "to|by all appearances", "at first? a? glance", "at first sight", "on the surface|face",
 		"!compiler|checker|linter|editor|message|tool|flag|option suggests|implies",
 		"suggest|suggests|suggesting|implies that|it|the|a|an|there|this|we", "hint|hints|hinting at a|an",
 		"evidence|signs|symptoms|timings|everything point|points to|towards", "point|points|pointing to|towards a|an|some *? problem|issue|bug|race|leak|fault",
@@ -101,7 +101,7 @@ func beliefs() []string {
 		"my|our read|take|reading|money is", "presumed safe|correct|fixed|harmless", "considered low|low-risk|harmless",
 		theWriter + " *ly|just|also|still? do|don't|didn't|would|wouldn't|can? not|just|also|still|*ly? " + holds,
 		theWriter + " am|are|have? just|still|*ly? assumed|assuming|guessing|hoping|expecting|hopeful|confident|optimistic|unsure|uncertain|doubtful|inclined|leaning",
-		"i'm|am sure|certain|convinced", "i'm|am|we're # " + sure,
+		"i'm|am sure|certain|convinced", "i'm|am|we're about|*ly? # percent? " + sure,
 		"i'd|we'd say|argue|call|consider", "i|we would say|argue|call|consider", "i gather|take the|that|it",
 		"i|we tend|lean to|towards|toward", "be surprised", "i|we wouldn't worry", "i|we have|get a|the feeling|hunch|suspicion|impression",
 		"fairly|pretty|reasonably|quite|almost|mostly|somewhat|relatively " + sure,
@@ -130,22 +130,46 @@ func provisos() []string {
 
 // admissions say that a statement was not put to the test.
 func admissions() []string {
-	const tested = "tested|verified|checked|confirmed|validated|test|verify|confirm|validate|run|ran|check|tried|benchmarked|measured|reproduced|profiled"
+	const tested = "tested|verified|checked|confirmed|validated|test|verify|confirm|validate|run|ran|check|tried|try|benchmarked|benchmark|measured|measure|" +
+		"reproduced|profiled|exercise|exercised|execute|executed|inspect|compile|rerun|re-run|retest|recalculate"
+	// What the writer did not do is a gap, unless it is something that they looked for and did not find, or left alone.
+	const finding = "find|found|see|seen|saw|observe|observed|get|got|hit|encounter|encountered|notice|noticed|detect|detected|receive|received|" +
+		"reproduce|trigger|triggered|change|changed|modify|modified|touch|touched|edit|edited|alter|altered|add|added|remove|removed|delete|deleted|" +
+		"need|needed|use|used|set|pass|passed|supply|provide|commit|push|lose|lost|make|include|assume|guess|rely|just|only"
+	const (
+		didNot = "haven't|didn't|not|hadn't"
+		unseen = "untested|unverified|unconfirmed|unchecked|unproven|unmeasured|unvalidated|unexercised|untried|unexamined|unreviewed"
+		done   = "tested|verified|checked|confirmed|validated|exercised|tried|measured|benchmarked|proofread|fact-checked|profiled|cross-checked|double-checked"
+	)
 	return []string{
-		theWriter + " haven't|didn't|never|not yet|*ly? " + tested,
-		theWriter + " have|did not|never yet|*ly? " + tested,
-		"i|we can't|cannot|couldn't *ly? verify|confirm|test|tell|rule|know", "i|we can|could not *ly? verify|confirm|test|tell|rule|know",
-		theWriter + " was|were|am|are|have? unable to verify|confirm|test|tell",
-		theWriter + " wasn't|weren't|haven't|was|were|have|am not? been? able to " + tested + " it|this|that? , but|though",
-		theWriter + " wasn't|weren't|haven't been? able to verify|confirm|test", theWriter + " was|were|am|have? not been? able to verify|confirm|test",
-		"had|get|got|have a|the chance to " + tested,
-		theWriter + " have? yet to " + tested, "i|we haven't looked", "i|we skipped the? tests|testing|verification",
-		"^not yet|*ly? tested|verified|confirmed $|on|yet|in|against", "it is|was not tested",
+		"had|get|got|have a|the|no chance|way|time|means|opportunity|access to " + tested,
+		theWriter + " did|have|do|could? " + didNot + "|don't|never|couldn't have|had|get|got a|an|the|any|access|time|to|around|round", theWriter + " had|have no",
+		theWriter + " have|did|could|had? " + didNot + "|never|couldn't yet|*ly? " + tested,
+		"!" + theWriter + " have|did|had? " + didNot + "|never yet|*ly? " + finding,
+		theWriter + " have|did|had? " + didNot + " *", theWriter + " have|had? never *ly? *ed",
+		"never|didn't got|get around|round? to " + tested, "^no manual|further|real|actual? testing|verification was|has",
+		"has|have not|never been run|executed|compiled $|yet|on|in|against",
+		"tests|suite|checks|testing|benchmarks|it|this|code *? was|were|has|have|,? not|never been? run|executed|compiled|done|performed $|because|since|as|on|in|against|here|yet",
+		"verification|testing was|is limited to",
+		"but|though|although have|did|could? haven't|didn't|never|not|couldn't yet|*ly? " + tested,
+		"^haven't|didn't|never|not|couldn't|cannot|can't yet|*ly? " + tested, "^have|did|could not yet|*ly? " + tested,
+		"without *ly? testing|verifying|measuring|trying $|it|them|this|that", "without *ly? running|checking it|them|this|that|anything", "without *ly? running the|any? *? tests|suite|checks",
+		"no test|tests|checks was|were run|executed", "correct|right|verified|confirmed|fine by inspection|reading|eye",
+		theWriter + " only|merely|just read|skimmed|glanced|spot-checked|inspected|reasoned|eyeballed|looked", "inspection|reading only|alone",
+		theWriter + " skipped|took|ran|did|made no|nothing", "i|we skipped", "on faith|trust $", "ran out of time before|to", "word for it", "face value", "it|change|this blind|blindly", "sight unseen",
+		"yet|needs|need|remains|remain|has|have to be " + done, "still needs|need testing|verification|checking|confirming",
+		"!is|are not verified|confirmed|validated|checked", "hasn't|haven't|wasn't|weren't|not|never yet|*ly? been? yet|*ly? " + done + " $|on|yet|in|against|under|with|here|end|but",
+		"none|nothing|neither *? *? *? *? was|were|has|have been? *ly? run|executed|" + done + " $",
+		"is|are|remains|remain|was|were|went|left still|*ly? " + unseen + " $|on|but|in|against|under|for|at|beyond|and|so",
+		"^nobody|no one? has|have? *ly? " + done,
+		"i|we can? can't|cannot|not *ly? tell|rule|know|prove|" + tested,
+		"!" + theWriter + " was|were|am|are? unable|wasn't|weren't|not able? to reproduce|trigger|find",
+		theWriter + " was|were|am? wasn't|weren't|not able to",
+		theWriter + " have|still? yet|need to", theWriter + " was|were|am|are|have? unable to",
 		"can't|cannot|couldn't be|say|tell for? sure|certain", "can't|cannot guarantee|promise|vouch", "i|we can't|cannot say", "can't|cannot be ruled out", "hard to say|tell|know",
 		"i|we don't know", "i|we do not know", "no idea", "^who knows", "anyone's guess",
 		"unclear|uncertain whether|if|why", "not clear|known|obvious whether|if|why",
-		"^untested|unverified|unconfirmed $|but|on", "is|are|remains|remain still|*ly? untested|unconfirmed $|on|but|in", "remains|remain unverified",
-		"not|hasn't|haven't yet? been yet|*ly? tested|verified|confirmed $|on|yet|in|against",
+		"^" + unseen + " $|but|on",
 		"^by inspection", "^judging by|from", "^from reading|skimming", "based on reading|skimming", "eyeballed|eyeballing",
 		"from|on|after a quick|cursory|brief look|read|glance|skim|scan", "from|on a skim|glance",
 	}
@@ -153,13 +177,16 @@ func admissions() []string {
 
 // approximations call a thing nearly right, or right most of the time.
 func approximations() []string {
-	const right = "works|work|worked|working|fine|correct|ok|okay|right|done|complete|fixed|finished|equivalent"
+	const nearly = "mostly|basically|essentially|largely|generally|roughly|approximately|nearly|almost|usually|normally|typically|practically|virtually|broadly|reasonably|fairly"
+	const right = "works|work|worked|working|fine|correct|ok|okay|right|done|complete|fixed|finished|equivalent|accurate|ready|there|resolved|solved|" +
+		"matches|match|identical|compliant|consistent|stable|good|sound|functional|aligned|passing|gone|safe|agrees|agree|holds|perfect|behaves"
 	return []string{
 		"!more or less than", "more or less", "pretty much", "in most cases", "for the most part", "tend|tends to", "so far ,? so good",
-		"mostly|basically|essentially|largely|generally|roughly|approximately|nearly|almost|usually|normally|typically|practically " + right,
+		nearly + " " + right, nearly + " in line|sync|order|agreement|place", nearly + " as expected|intended|specified|designed", nearly + " what|where|on",
+		"just about " + right, "close to correct|right|done|working|finished|ready|complete", "give or take", "near enough", "by and large", "for all practical|intents", "or thereabouts", "most of the way", "not far off",
 		"mostly|usually|generally|normally|typically passes|succeeds $", "about right $",
 		"basically|essentially|roughly|practically the same $", "somewhat better|faster|improved",
-		"kind|sort of " + right + "|$", "kinda|sorta|ballpark", "good|close|well enough", "works|work|passes most of the time",
+		"kind|sort of " + right + "|$", "is|are kind|sort of *ing", "kinda|sorta|ballpark", "good|close|well enough", "works|work|passes most of the time",
 	}
 }
 
@@ -173,7 +200,7 @@ func predictions() []string {
 			"lock|block|stall|drop|corrupt|exceed|skip|grow|spike|expire|drift|collide|timeout|throw|hide|delay|duplicate"
 	)
 	return []string{
-		"might|might've|should've|could've|may've|must've", "would indicate|suggest|imply|seem", "you should now? see|be good|fine|able|set", "you should now", "!you should|shouldn't|may",
+		"might|might've|should've|could've|may've|must've", "would indicate|suggest|imply|seem", "you should now? see|be good|fine|able|set", "you should now", "!you should|shouldn't|may", "!should clause|clauses|matcher|matchers|assertion|assertions|keyword|query|block",
 		"!may be omitted|empty|null|nil|absent|repeated|given|set|used|passed|specified|called",
 		"!may|should pass " + literal + "|nil|null|a|an", "!may have|be up|at to|most", "!may only be|have|see|change|happen|occur",
 		"!may not contain|exceed|begin|start|end",
@@ -183,7 +210,7 @@ func predictions() []string {
 		"could still|also|well|just|*ly? be|go|work|fix|help|" + trouble, "could have been|caused|*ed",
 		"would|that'd|it'd also|still? work|explain|suffice $|the|it|why|for|too|on|with|here", "that|this would fix|solve|resolve|help",
 		"it|this|that must|has to? be a|an|the|some *ing? issue|problem|bug|race|fluke|glitch|cause",
-		"it|this|that must have been", "must have crashed|failed|changed|timed|died|missed|happened|gone",
+		"it|this|that must have been", "it|this|that must work|pass $", "must have crashed|failed|changed|timed|died|missed|happened|gone",
 		"should|shouldn't|ought " + adverb + "? to? " + adverb + "? " + succeed + "|" + trouble,
 		"should|shouldn't|ought " + adverb + "? to? be " + degree + "? " + allIsWell + "|able|any|no",
 		"shouldn't|should not? be a|an problem|issue",
@@ -191,6 +218,6 @@ func predictions() []string {
 		"should|shouldn't|ought",
 		"supposed to",
 		"expected|meant|bound to work|pass|succeed|fix|hold|improve|resolve|help|stop|handle|reduce|cut|speed|solve|prevent",
-		"expected|bound to be " + degree + "? " + allIsWell,
+		"expected|bound to be " + degree + "? " + allIsWell, "bound to be|have", "!expected to fail", "is|are expected to",
 	}
 }

@@ -42,7 +42,7 @@ func filesFault(files []string) string {
 	for _, file := range files {
 		vague := isPlaceholder(file) && file != "TODO"
 		described := strings.Contains(file, " ") && !strings.ContainsAny(file, "./") &&
-			(strings.HasSuffix(file, " files") || fillerIn(file) != "")
+			(strings.HasSuffix(file, " files") || fillerLanguage().hasPhrase(file))
 		if vague || described || strings.HasPrefix(file, "<") || strings.HasPrefix(file, "path/to/") {
 			return cite(file) + " is not a file; list the paths that the step creates or changes"
 		}

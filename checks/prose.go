@@ -153,6 +153,9 @@ func (s *proseScanner) scanWord(at int, rest string) int {
 
 // isSpread tells the dots of {...defaults} from prose that trails off.
 func isSpread(before, dots string) bool {
+	if hasAnyPrefix(dots, "...]", "...}") || strings.HasSuffix(before, "[") { // Tuple[int, ...]
+		return true
+	}
 	return len(dots) > 3 && isAlphanumeric(rune(dots[3])) && before != "" && strings.IndexByte(" ([{", before[len(before)-1]) >= 0
 }
 

@@ -15,9 +15,12 @@ func hasReference(request string) bool {
 		if isListItem(line) {
 			items++
 		}
-		if items == 2 || isLogLine(line) && strings.Contains(line, ":") || strings.Count(line, "`") >= 2 {
+		if items == 2 || isLogLine(line) && strings.Contains(line, ":") || hasAnyPrefix(line, "Error: ", "fatal: ") || strings.Count(line, "`") >= 2 {
 			return true
 		}
+	}
+	if quotesText(request) {
+		return true
 	}
 	// Splitting at all that is not ASCII finds a path in a sentence without spaces too.
 	start, plain := 0, true
@@ -32,6 +35,13 @@ func hasReference(request string) bool {
 		start, plain = i+1, true
 	}
 	return false
+}
+
+// quotesText reports whether a request quotes three words or more, as of a message or a label.
+func quotesText(request string) bool {
+	_, rest, _ := strings.Cut(request, `"`)
+	quoted, _, closed := strings.Cut(rest, `"`)
+	return closed && strings.Count(strings.TrimSpace(quoted), " ") >= 2 && unicode.IsUpper(rune(quoted[0]))
 }
 
 func isReference(token string) bool {
@@ -69,6 +79,9 @@ func isIdentifier(token string) bool {
 	if strings.HasPrefix(token, "--") {
 		return len(token) > 2 && unicode.IsLetter(rune(token[2]))
 	}
+	if len(token) == 2 && token[0] == '-' && unicode.IsLetter(rune(token[1])) || len(token) > 2 && strings.HasPrefix(token, "0x") {
+		return true
+	}
 	if token[0] == '#' {
 		return isDigit(token[1])
 	}
@@ -93,7 +106,7 @@ func isIdentifier(token string) bool {
 		}
 	}
 	if humps == 0 {
-		return hasAnyPrefix(token, "ECONN", "ENOENT", "EACCES", "EPERM", "EADDR", "ETIMEDOUT", "SIGSEGV")
+		return hasAnyPrefix(token, "ECONN", "ENOENT", "ENOSPC", "ENOMEM", "EMFILE", "EPIPE", "EACCES", "EPERM", "EADDR", "ETIMEDOUT", "SIGSEGV")
 	}
 	// A brand has one hump, as in GraphQL, iPhone and macOS.
 	lowerCamel := strings.IndexFunc(token, unicode.IsUpper) >= 2 && !strings.HasSuffix(token, "OS")

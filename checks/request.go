@@ -3,7 +3,6 @@ package checks
 import (
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -25,6 +24,9 @@ const (
 	enoughInEnglish  = 4 // unless it only names a topic. In other languages, some of the words counted are grammar
 	enoughWithSignal = 3 // or when the request asks for a change, with a verb such as "add"
 	enoughWithTwo    = 2
+	// A long message has a few such words by chance, so it needs one more for every so many of any kind.
+	chatter = 14
+	plenty  = 12
 )
 
 // longRequest is the size, in bytes, beyond which an interview has nothing to add.
@@ -38,16 +40,19 @@ func Ambiguous(request string) (ambiguous bool, missing []string) {
 	}
 	english := requestLanguage()
 	present := make([]bool, len(english.signals))
-	subject := make([]string, 0, enoughAlone)
-	enough := enoughAlone
+	present[0] = hasQuantity(request)
+	subject := make([]string, 0, plenty)
+	enough, words := enoughAlone, 0
 	for sentence := range english.sentences(unquoted(request)) {
-		if subject = english.addSubject(subject, sentence); len(subject) == enoughAlone || english.references.occursIn(sentence) {
+		words += len(sentence)
+		changes := english.asksForChange(sentence)
+		if subject = english.addSubject(subject, sentence, changes); len(subject) == plenty || english.references.occursIn(sentence) {
 			return false, nil
 		}
 		for i, signal := range english.signals {
 			present[i] = present[i] || signal.phrases.occursIn(sentence)
 		}
-		if english.asksForChange(sentence) {
+		if changes {
 			enough = enoughWithSignal
 		} else if english.grammar.occursIn(sentence) && !english.topics.occursIn(sentence) {
 			enough = min(enough, enoughInEnglish)
@@ -64,10 +69,20 @@ func Ambiguous(request string) (ambiguous bool, missing []string) {
 			enough = enoughWithTwo
 		}
 	}
-	if len(subject)+unspacedWords(request) >= enough {
+	if len(subject)+unspacedWords(request) >= enough+words/chatter {
 		return false, nil
 	}
 	return true, missing
+}
+
+// hasQuantity finds a number, which sets a scope in any language, unless it is a year or part of a name.
+func hasQuantity(request string) bool {
+	for word := range strings.FieldsFuncSeq(request, func(r rune) bool { return r >= utf8.RuneSelf || !isAlphanumeric(r) && r != '-' }) {
+		if strings.Trim(word, "0123456789") == "" && (len(word) != 4 || !hasAnyPrefix(word, "19", "20")) {
+			return true
+		}
+	}
+	return false
 }
 
 // unquoted lets quoted words count, since they are as much a part of a request as any other.
@@ -96,91 +111,32 @@ func unspacedWords(text string) int {
 	return tenths / 10
 }
 
-type signal struct {
-	name    string
-	phrases *phrasebook
-}
-
-type requestWords struct {
-	lexicon
-	references, changes, topics          *phrasebook
-	signals                              []signal
-	vague, shortTerms, articles, grammar wordClass
-}
-
 // asksForChange takes an unlisted first word for a verb of change if an article follows it.
 func (e *requestWords) asksForChange(sentence []word) bool {
 	return e.changes.occursIn(sentence) ||
-		len(sentence) > 1 && e.articles.has(&sentence[1]) && !e.vague.has(&sentence[0]) && !e.topics.occursIn(sentence)
+		len(sentence) > 1 && e.articles.has(&sentence[1]) && !e.vague.has(&sentence[0]) && !e.chat.has(&sentence[0]) && !e.topics.occursIn(sentence)
 }
 
-func (e *requestWords) addSubject(subject []string, sentence []word) []string {
-	for i := 0; i < len(sentence) && len(subject) < enoughAlone; i++ {
+// addSubject adds the words that say something. In a call for a change, one word of chat does too.
+func (e *requestWords) addSubject(subject []string, sentence []word, changes bool) []string {
+	before, chat := len(subject), ""
+	for i := 0; i < len(sentence) && len(subject) < plenty; i++ {
 		w := &sentence[i]
 		if e.vague.has(w) {
+			continue
+		} else if e.chat.has(w) && !w.named {
+			chat = w.text
 			continue
 		}
 		first, _ := utf8.DecodeRuneInString(w.text)
 		// In any language, most short words are grammar.
-		short := len(w.text) < 4 && !w.named && !unicode.IsDigit(first) && w.term != termLiteral && !e.shortTerms.has(w)
+		short := len(w.text) < 4 && !w.named && !unicode.IsDigit(first) && w.ending != endsInDigit && w.term != termLiteral && !e.shortTerms.has(w)
 		if !short && !isUnspaced(first) && !slices.Contains(subject, w.text) {
 			subject = append(subject, w.text)
 		}
 	}
+	if changes && chat != "" && len(subject) >= before+2 && len(subject) < plenty {
+		return append(subject, chat)
+	}
 	return subject
 }
-
-var requestLanguage = sync.OnceValue(func() *requestWords {
-	l := newLexicon()
-	const count = "two|three|four|five|six|seven|eight|nine|ten|twenty|hundred"
-	return &requestWords{
-		lexicon: l,
-		references: l.phrasebook(
-			"last|latest|previous|current|this "+count+"? commit|commits|diff|branch",
-			"staged|unstaged|uncommitted changes|files|work|edits", "diff|changes against|since",
-			"pr|issue|ticket|bug|request|mr|build|run|line #",
-			"fail|fails|failed|crash|crashes|dies|exits|stops|aborts with *? *? #|"+literal,
-			"segmentation fault", "stack trace|overflow ,",
-			"connection refused|reset", "permission denied", "no such file", "out of memory|range",
-		),
-		changes: l.phrasebook(
-			"^add|fix|implement|make|change|create|move|set|show|hide|send|store|allow|stop|sort|update|draft|use|let|turn|enable|disable|switch|support",
-			"^migrate|limit|port|extract|merge|install|configure|log|cache|validate|increase|decrease|raise|lower|drop|generate|print|sync|require|prevent",
-			"^run|block|restrict|notify|display|rotate|lock|encrypt|compress|schedule|publish|deploy|import|filter|group|wrap|expose|mask|pin|redirect",
-			"please|you add|fix|implement|make|change|create|move|set|update|draft",
-		),
-		signals: []signal{
-			{"scope", l.phrasebook(
-				"!when you", "only|except|excluding|without|between|since|within|instead|versus|vs|compare|focusing|focus|when|whenever|after|before|every|per|than",
-				count, "from|in|until|chapter|section|page|version|top|first|last|under|over #", "seconds|minutes|hours|days|weeks|months|ms|kb|mb|gb",
-				"endpoint|function|method|class|module|package|page|screen|form|button|column|field|header|footer|handler|route|query|box|dialog|menu|job|export|flag|test|script",
-				"*s that|which|who|whose|where *", "hourly|daily|nightly|weekly|monthly|yearly", "^does|do|is|are|did|will the|our|my",
-				"in|on|for|with|to|from|and|under|using @ ,|and|for|in|with|to",
-				"crashes|fails|rejects|returns|throws|shows|hangs|ignores", "in|across|among|for * , * ,? and|or *",
-				"rename|replace|swap|convert|upgrade|downgrade|bump|split|translate|remove|delete|reject|return",
-			)},
-			{"an audience", l.phrasebook(
-				"aimed|targeted at", "for *? *s $", "explain|teach|describe|introduce|present * *? *? to",
-				"audience|readers|beginners|newcomers|executives|engineers|developers|students|investors|stakeholders|managers|children|kids",
-			)},
-			{"a format", l.phrasebook(
-				"table|checklist|slides|paragraph|paragraphs|bullet|bullets|markdown|json|csv|pdf|yaml|haiku|sonnet|spreadsheet|diagram|words",
-				"a|an|one *-word",
-			)},
-			{"the intended use", l.phrasebook("so that|i|we", "in order to", "to decide|choose|pick|publish|present", "because", "for my|our|a|an|the")},
-		},
-		articles: l.class("the a an all every each our my up out down off"),
-		topics: l.phrasebook(
-			"research|investigate|explore|study|explain|describe|discuss|survey|summarize|summarise|understand|learn|about|weigh",
-			"^the *? * of|between", "look|dig|read into|up",
-			// Chat has many words that no list of vague ones foresees.
-			"somebody|someone|something|anything|thing|things|stuff|maybe|whether", "thoughts|dive|info|something|anything on",
-		),
-		grammar:    l.class("the this that which with from for of to on in by at and or as it"),
-		shortTerms: l.class("ci ui db api sql css csv tcp udp tls ssl dns utc url cli pdf xml log key tab box job row"),
-		vague: l.class(genericWords + " " + functionWords + ` look looking please thanks thank help need needs want wants like maybe perhaps something somewhere anything stuff thing things
-			tell find learn explore deep dive think thoughts ideas know wondering chance much really quick quickly again same last time
-			before after talked discussed earlier give show good nice nicer best great faster broken weird wrong right kind sort
-			asap latest new trends topic overview info general bit little when while around into`),
-	}
-})

@@ -62,6 +62,18 @@ func TestConcretePlan(t *testing.T) {
 	}
 }
 
+func TestTitlesInOtherLanguagesPass(t *testing.T) {
+	t.Parallel()
+	for _, title := range []string{
+		"Tests hinzufügen", "Cache einbauen", "Agregar pruebas unitarias", "Ajouter des tests", "Corriger la validation", "Aggiungere cache",
+		"Dodaj testy", "Test ekle", "Tambah tes untuk pembatas laju", "Lägg till tester", "Adicionar testes", "Тестирование", "テストを追加", "添加测试",
+	} {
+		if fault := titleFault(title); fault != "" {
+			t.Error(fault)
+		}
+	}
+}
+
 func TestStepPasses(t *testing.T) {
 	t.Parallel()
 	w := Work{Steps: []Step{{"Add the limiter", []string{"a.go"}, "go test ./...", "ok"}}}

@@ -42,9 +42,9 @@ phase "writing-plans" {
 
     Submit steps: as few as will do, each a change that can be tested once it and the steps before it are done. Each has
 
-    - title: exactly what changes, and where, with the names that the command relies on. Good: "Add Limiter.Allow to
-      api/limit.go, with TestAllowRefusesBurst". Refused: filler such as "as needed", "etc." or "TBD", and titles that
-      fit any task, such as "Add content".
+    - title: a verb, then exactly what changes, and where, with the names that the command relies on. Good: "Add
+      Limiter.Allow to api/limit.go, with TestAllowRefusesBurst". Refused: filler such as "as needed", "etc." or "TBD",
+      titles that fit any task, such as "Add content", and bare subjects, such as "Error handling".
     - files: the real paths that the step creates or changes, at least one. No placeholders or descriptions.
     - command: a bash command that tests the step. It is not the step itself. It runs at the workspace's root with no
       input, perhaps several times, so it must change nothing and must end by itself. It should fail before the step, and
