@@ -33,7 +33,7 @@ var fillerLanguage = sync.OnceValue(func() *fillerWords {
 		naming:  l.class("things stuff misc miscellaneous tbd tba tbc maybe whatever as-needed case-by-case etc various later"),
 		namedThings: l.class(`table variable column columns field flag cell cells label folder directory package module option status state
 			value values marker markers constant badge category type enum tab button key prefix entry entries rows class function branch answer`),
-		blank:        regexp.MustCompile(`(?i)<[a-z]+( [a-z]+)* (name|here|title|description)>|[\[<{](insert|describe|fill in|your) [^\]>}]{1,80}[\]>}]`),
+		blank:        regexp.MustCompile(`<[a-z]+( [a-z]+)* (name|here|title|description)>`),
 		improvements: l.phrasebook(improvements()...),
 		attention:    l.phrasebook(attentions()...),
 		plainEdits: l.phrasebook("^add|write|create|update|fix|edit|run the|a|an? unit|integration|failing? " +
