@@ -74,17 +74,20 @@ func (r *run) complete(ctx context.Context) error {
 	}
 	span := modelSpan(ctx, model)
 	reply, err := model.Complete(ctx, request, onText)
-	r.endModelSpan(ctx, span, &request, &reply, err)
+	if reply == nil {
+		reply = &Reply{}
+	}
+	r.endModelSpan(ctx, span, request, reply, err)
 	if err == nil {
 		_ = live.Close() // What it holds back of a broken reply may be half a secret, and is dropped.
 	}
-	r.keep(&reply, err == nil)
+	r.keep(reply, err == nil)
 	return err
 }
 
-func (r *run) request() Request {
+func (r *run) request() *Request {
 	r.giveFloor()
-	return Request{System: r.task.Clean(r.direction.System), Messages: r.messages, Tools: r.specs(), WebSearch: r.direction.WebSearch}
+	return &Request{System: r.task.Clean(r.direction.System), Messages: r.messages, Tools: r.specs(), WebSearch: r.direction.WebSearch}
 }
 
 // keep logs a call's usage and, if it is whole, its reply.

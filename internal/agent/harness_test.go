@@ -44,14 +44,14 @@ func (d *disk) String() string { return string(slices.Concat(d.stored...)) }
 
 type modelFunc func(agent.Request) (agent.Message, error)
 
-func (f modelFunc) Complete(_ context.Context, req agent.Request, onText func(string)) (agent.Reply, error) {
-	message, err := f(req)
+func (f modelFunc) Complete(_ context.Context, req *agent.Request, onText func(string)) (*agent.Reply, error) {
+	message, err := f(*req)
 	for _, r := range message.Text {
 		if onText != nil {
 			onText(string(r))
 		}
 	}
-	return agent.Reply{Message: message, Usage: agent.Usage{Input: 1}}, err
+	return &agent.Reply{Message: message, Usage: agent.Usage{Input: 1}}, err
 }
 
 // reply reads "NAME ARGUMENTS | NAME ARGUMENTS" as calls without ids, and anything else as text.
@@ -105,7 +105,7 @@ func newBench(replies ...string) *bench {
 
 func (b *bench) run(ctx context.Context) (agent.Result, error) {
 	defer b.end()
-	return agent.Loop{Model: b.model, Backoff: time.Second}.Run(ctx, b.task)
+	return agent.Loop{Model: b.model, Backoff: time.Second}.Run(ctx, &b.task)
 }
 
 func (b *bench) succeeds(t *testing.T) agent.Result {

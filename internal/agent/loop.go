@@ -29,7 +29,7 @@ type Memory struct {
 // run is one call of Loop.Run.
 type run struct {
 	loop Loop
-	task Task
+	task *Task
 	dialogue
 	direction Direction
 	// unsynced is true while the log holds something that must not be lost or paid for twice.
@@ -37,48 +37,60 @@ type run struct {
 }
 
 // Run implements Runner. It does not sync its last entries: they are stored with the attempt's ending.
-func (l Loop) Run(ctx context.Context, task Task) (_ Result, err error) {
+func (l Loop) Run(ctx context.Context, task *Task) (Result, error) {
+	r := l.newRun(task)
+	if err := r.takeTurns(ctx); err != nil {
+		return Result{}, err
+	}
+	if l.Memory != nil {
+		l.Memory.dialogue = r.dialogue
+	}
+	if r.hasOutputs() {
+		return Result{Text: r.text, Outputs: []byte(r.submitted)}, nil
+	}
+	return Result{Text: r.text}, nil
+}
+
+// newRun is not inlined, so that the run lies on the heap: a call in flight then fits a stack of 8 KiB.
+//
+//go:noinline
+func (l Loop) newRun(task *Task) *run {
 	r := &run{loop: l, task: task}
 	if m := l.Memory; m != nil {
 		if m.dialogue.attempt < task.Attempt {
 			r.dialogue, r.progress = m.dialogue, progress{}
 		}
-		defer func() {
-			// A call that failed may have left in the dialogue what the log does not have.
-			if *m = (Memory{}); err == nil {
-				m.dialogue = r.dialogue
-			}
-		}()
+		// A call that fails may leave in the dialogue what the log does not have.
+		*m = Memory{}
 	}
+	return r
+}
+
+func (r *run) hasOutputs() bool { return r.task.Outputs != nil && r.submitted != "" }
+
+func (r *run) takeTurns(ctx context.Context) error {
 	if err := r.restore(ctx); err != nil {
-		return Result{}, err
+		return err
 	}
 	for {
-		if err := r.runCalls(ctx); err != nil {
-			return Result{}, err
+		if err := r.runCalls(ctx); err != nil || r.hasOutputs() {
+			return err
 		}
-		if task.Outputs != nil && r.submitted != "" {
-			return Result{Text: r.text, Outputs: []byte(r.submitted)}, nil
+		if done, err := r.decide(ctx); err != nil || done {
+			return err
 		}
-		done, err := r.decide(ctx)
-		if err != nil {
-			return Result{}, err
-		}
-		if done {
-			return Result{Text: r.text}, nil
-		}
-		if limit := cmp.Or(task.MaxTurns, DefaultMaxTurns); r.turns >= limit {
-			return Result{}, fmt.Errorf("the model did not finish in %d turns (max-turns)", limit)
+		if limit := cmp.Or(r.task.MaxTurns, DefaultMaxTurns); r.turns >= limit {
+			return fmt.Errorf("the model did not finish in %d turns (max-turns)", limit)
 		}
 		if err := r.callModel(ctx); err != nil {
-			return Result{}, err
+			return err
 		}
 	}
 }
 
 // restore folds the log, and begins the attempt unless that has entries of it.
 func (r *run) restore(ctx context.Context) error {
-	task := &r.task
+	task := r.task
 	entries, err := task.Log.Entries()
 	if err != nil {
 		return &Unavailable{fmt.Errorf("reading the dialogue: %w", err)}

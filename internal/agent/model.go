@@ -11,9 +11,9 @@ import (
 type Model interface {
 	// Complete makes one call. It passes text to onText (which may be nil) as
 	// it arrives, and returns only a reply that the provider finished.
-	// With an error, the reply holds just the usage so far. The error is
+	// With an error, the reply is nil or holds just the usage so far. The error is
 	// *Transient, *Unavailable, ErrTooLong, the context's, or a refused request.
-	Complete(ctx context.Context, req Request, onText func(string)) (Reply, error)
+	Complete(ctx context.Context, req *Request, onText func(string)) (*Reply, error)
 }
 
 // Request is all that a model sees in one call.

@@ -130,14 +130,14 @@ func finished(t *testing.T, replies []string, crashes func() bool) (effects []st
 	for {
 		ctx, cancel := context.WithCancel(t.Context())
 		dead = cancel
-		_, err := loop.Run(ctx, task)
+		_, err := loop.Run(ctx, &task)
 		cancel()
 		if err == nil {
 			return effects
 		}
 		log.pending, task.Settle = nil, agent.Unsettled
 		if inDo {
-			if _, err := loop.Run(t.Context(), task); !errors.As(err, new(*agent.Unknown)) {
+			if _, err := loop.Run(t.Context(), &task); !errors.As(err, new(*agent.Unknown)) {
 				t.Fatalf("after a crash in Do: %v", err)
 			}
 			task.Settle = agent.Rerun

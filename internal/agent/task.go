@@ -15,7 +15,7 @@ type Runner interface {
 	// Run starts the attempt, or goes on with it if the log already has entries
 	// of it. Besides the context's error it returns *Suspended, *Unknown,
 	// *Unavailable or ErrBudget; any other error is a failure of the attempt.
-	Run(ctx context.Context, task Task) (Result, error)
+	Run(ctx context.Context, task *Task) (Result, error)
 }
 
 // Task is one attempt.

@@ -113,7 +113,7 @@ func (t *turn) loop(ctx context.Context) error {
 	if r.offered != nil && t.rig.Topology.Agent(r.offered.Agent).Idempotent {
 		task.Settle = agent.Rerun
 	}
-	_, err := agent.Loop{Backoff: backoff, Memory: &t.memory}.Run(ctx, task)
+	_, err := agent.Loop{Backoff: backoff, Memory: &t.memory}.Run(ctx, &task)
 	return err
 }
 

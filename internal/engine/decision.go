@@ -107,7 +107,7 @@ func (l *loop) accept(req *request) {
 	l.capturing++
 	go func() {
 		for i, job := range jobs {
-			captures[i] = l.Performer.Perform(l.chores, job, Hooks{})
+			captures[i] = *l.Performer.Perform(l.chores, &job, Hooks{})
 		}
 		l.mail.put(func(l *loop) {
 			l.capturing--

@@ -16,7 +16,7 @@ import (
 func (l *loop) performQuick(id flow.ID) {
 	outcome := flow.Outcome{Landing: flow.Unstarted}
 	if Wanted(l.state, id) {
-		outcome = l.Performer.Perform(l.base, l.machine.Job(id), Hooks{})
+		outcome = *l.Performer.Perform(l.base, new(l.machine.Job(id)), Hooks{})
 	}
 	outcome.ID = id
 	l.tell(outcome)
@@ -41,19 +41,18 @@ func (l *loop) withdrawUnwanted() bool {
 func (l *loop) start(id flow.ID) {
 	ctx, cancel := context.WithCancel(shell.WithTag(l.base, Tag(l.state.UID, id)))
 	l.running[id] = cancel
-	job := l.machine.Job(id)
-	log := &dialogueLog{loop: l, run: l.writer.Run(), effect: job.Effect}
+	job := new(l.machine.Job(id))
+	log := &dialogueLog{loop: l, run: l.writer.Run(), effect: &job.Effect}
 	ctx, traced := l.trace.Effect(ctx, job.Effect)
 	l.delegate(func() {
 		outcome := l.perform(ctx, job, log)
 		traced(outcome)
 		outcome.ID = id
 		cancel()
-		rest := log.take()
 		l.mail.put(func(l *loop) {
 			delete(l.running, id)
-			l.record(rest)
-			l.tell(outcome)
+			l.record(log.take())
+			l.tell(*outcome)
 		})
 	})
 }
@@ -64,23 +63,33 @@ func (l *loop) delegate(work func()) {
 	case l.idle <- work:
 	default:
 		go func() {
-			for ; work != nil; work = <-l.idle {
+			for ; work != nil; work = l.awaitWork() {
 				work()
 			}
 		}()
 	}
 }
 
-func (l *loop) perform(ctx context.Context, job flow.Job, log *dialogueLog) flow.Outcome {
+// awaitWork returns nil if enough wait already: the stacks of a fan-out's thousands go to those still at work.
+func (l *loop) awaitWork() func() {
+	const maxIdlers = 32
+	defer l.idlers.Add(-1)
+	if l.idlers.Add(1) > maxIdlers {
+		return nil
+	}
+	return <-l.idle
+}
+
+func (l *loop) perform(ctx context.Context, job *flow.Job, log *dialogueLog) *flow.Outcome {
 	if ctx.Err() != nil {
-		return flow.Outcome{Landing: flow.Unstarted}
+		return &flow.Outcome{Landing: flow.Unstarted}
 	}
 	if job.Kind == flow.DoDelay {
 		select {
 		case <-time.After(time.Until(job.Until)):
-			return flow.Outcome{}
+			return &flow.Outcome{}
 		case <-ctx.Done():
-			return flow.Outcome{Landing: flow.Cut}
+			return &flow.Outcome{Landing: flow.Cut}
 		}
 	}
 	id, live := job.ID, l.texts.Live(job.ID)
@@ -100,7 +109,7 @@ func (l *loop) perform(ctx context.Context, job flow.Job, log *dialogueLog) flow
 type dialogueLog struct {
 	loop   *loop
 	run    journal.Run
-	effect flow.Effect
+	effect *flow.Effect
 
 	mu       sync.Mutex
 	unsynced logPart
@@ -141,7 +150,7 @@ func (d *dialogueLog) Append(entry agent.Entry) {
 	if err != nil {
 		part.err = err
 	}
-	part.entries = append(part.entries, journal.Entry{Dialogue: int64(DialogueOf(d.effect)), Node: d.effect.Node, Body: body})
+	part.entries = append(part.entries, journal.Entry{Dialogue: int64(DialogueOf(*d.effect)), Node: d.effect.Node, Body: body})
 	if u := entry.Usage; u != nil {
 		part.bill = flow.Bill{Node: d.effect.Node, Usage: part.bill.Usage.Plus(UsageOf(u))}
 	}

@@ -93,7 +93,11 @@ func (s *stage) note(list *[]string, item string) {
 	*list = append(*list, item)
 }
 
-func (s *stage) Perform(ctx context.Context, job flow.Job, hooks engine.Hooks) (outcome flow.Outcome) {
+func (s *stage) Perform(ctx context.Context, job *flow.Job, hooks engine.Hooks) *flow.Outcome {
+	return new(s.perform(ctx, *job, hooks))
+}
+
+func (s *stage) perform(ctx context.Context, job flow.Job, hooks engine.Hooks) (outcome flow.Outcome) {
 	switch job.Kind {
 	case flow.DoAttempt:
 		s.note(&s.ran, job.Node)

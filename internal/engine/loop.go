@@ -42,7 +42,8 @@ type loop struct {
 	capturing  int
 	overBudget atomic.Bool
 	// idle hands work to a goroutine that has just finished some.
-	idle chan func()
+	idle   chan func()
+	idlers atomic.Int64
 
 	asks askBook
 	// notifying counts notifications, of which notifySlots lets only a few run at once.

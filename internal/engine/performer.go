@@ -12,7 +12,8 @@ type Performer interface {
 	// Perform does any job but DoDelay, and reports a failure as a Landing. When
 	// ctx ends it stops all that it started and then returns. The driver sets
 	// the outcome's ID. A job from Machine.Recapture, or of a quick kind, gets no hooks.
-	Perform(ctx context.Context, job flow.Job, hooks Hooks) flow.Outcome
+	// The job is only read. Both are pointers since a copy would lie on the stack of every effect in flight.
+	Perform(ctx context.Context, job *flow.Job, hooks Hooks) *flow.Outcome
 	// Mask hides the run's secrets in what a person wrote.
 	Mask(text string) string
 	// Notify runs the `notify` of each file around an ask. It bounds its own time.

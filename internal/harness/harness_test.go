@@ -73,7 +73,7 @@ func fake(t *testing.T, api string) *fixture {
 func (f *fixture) run(ctx context.Context, script string) (agent.Result, error) {
 	f.config.Workspace.Env = []string{"FAKE_CLI=" + script + "\n", "GORACE=atexit_sleep_ms=0 halt_on_error=1"}
 	write(f.T, f.config.Workspace.Dir+"/seen", "")
-	result, err := must(harness.New(f.config)).Run(ctx, f.task)
+	result, err := must(harness.New(f.config)).Run(ctx, &f.task)
 	f.seen = strings.ReplaceAll(string(must(os.ReadFile(f.config.Workspace.Dir+"/seen"))), script, "")
 	return result, err
 }

@@ -85,7 +85,7 @@ func (p *peer) try(script ...mock.Reply) (agent.Result, error) {
 	p.model.will(script...)
 	ctx, cancel := context.WithTimeout(p.Context(), 2*time.Minute)
 	defer cancel()
-	return must(harness.New(p.config)).Run(ctx, p.task)
+	return must(harness.New(p.config)).Run(ctx, &p.task)
 }
 
 func (p *peer) run(script ...mock.Reply) agent.Result {
@@ -291,7 +291,7 @@ func TestPeerInterruptKillsCommands(t *testing.T) {
 		}()
 		write(p.T, p.work+"/slow.sh", "sleep 600 & echo $! > pid; wait")
 		p.model.will(bash("./slow.sh"), say("Done."))
-		_, err := must(harness.New(p.config)).Run(ctx, p.task)
+		_, err := must(harness.New(p.config)).Run(ctx, &p.task)
 		if command, _ := os.ReadFile("/proc/" + <-pid + "/cmdline"); !errors.Is(err, context.Canceled) || len(command) > 0 {
 			p.Fatalf("got %v; still running: %q", err, command)
 		}

@@ -27,7 +27,7 @@ func BenchmarkCall(b *testing.B) {
 			loop := agent.Loop{Model: r.client()}
 			for b.Loop() {
 				task.Log = &agent.MemoryLog{}
-				if _, err := loop.Run(b.Context(), task); err != nil {
+				if _, err := loop.Run(b.Context(), &task); err != nil {
 					b.Fatal(err)
 				}
 			}
@@ -74,7 +74,7 @@ func BenchmarkFanOut(b *testing.B) {
 		var calls sync.WaitGroup
 		for range 1000 {
 			calls.Go(func() {
-				if _, err := loop.Run(b.Context(), agent.Task{Prompt: "p", Log: &agent.MemoryLog{}}); err != nil {
+				if _, err := loop.Run(b.Context(), &agent.Task{Prompt: "p", Log: &agent.MemoryLog{}}); err != nil {
 					b.Error(err)
 				}
 			})
@@ -94,13 +94,13 @@ func BenchmarkLongRequest(b *testing.B) {
 		b.Run(api, func(b *testing.B) {
 			client := newRig(b, api, script(b, "text ok")).client()
 			ctx, cancel := context.WithCancel(b.Context())
-			_, err := client.Complete(ctx, req, nil)
+			_, err := client.Complete(ctx, &req, nil)
 			if cancel(); err != nil {
 				b.Fatal(err)
 			}
 			b.ReportAllocs()
 			for b.Loop() {
-				_, _ = client.Complete(ctx, req, nil)
+				_, _ = client.Complete(ctx, &req, nil)
 			}
 		})
 	}

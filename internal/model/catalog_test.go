@@ -122,7 +122,7 @@ func TestKeysGoOnlyWhereTheyBelong(t *testing.T) {
 		Providers: []model.Provider{{Name: "anthropic", API: "anthropic", URL: r.server.URL}, {Name: "z", API: "openai", KeyEnv: "Z"}},
 	}
 	for _, name := range []string{"ollama/q", "sonnet"} {
-		if _, err := open(t, config, name).Complete(t.Context(), ask(), nil); err != nil {
+		if _, err := open(t, config, name).Complete(t.Context(), new(ask()), nil); err != nil {
 			t.Fatal(err)
 		}
 		if header := fmt.Sprint(r.last().Header); strings.Contains(header, "-key") || strings.Contains(header, "Authorization") {

@@ -89,13 +89,13 @@ func TestDialectsOfChatCompletions(t *testing.T) {
 				_, _ = io.WriteString(w, ": waiting\r\n\r\ndata: "+strings.Join(c.events, "\r\n\r\ndata:")+"\r\n\r\n")
 			})})
 			req := ask()
-			reply, err := client.Complete(t.Context(), req, nil)
+			reply, err := client.Complete(t.Context(), &req, nil)
 			if c.usage.Unpriced = c.usage.Tokens() == 0; c.cutOff != errors.Is(err, wire.ErrCutOff) ||
 				reply.Message.Text != c.text || !cmp.Equal(reply.Message.Calls, c.calls) || reply.Usage != c.usage {
 				t.Fatalf("got %+v, %v", reply, err)
 			}
 			req.Messages = append(req.Messages, reply.Message)
-			_, _ = client.Complete(t.Context(), req, nil)
+			_, _ = client.Complete(t.Context(), &req, nil)
 			<-bodies
 			if body := <-bodies; !bytes.Contains(body, []byte(c.resent)) {
 				t.Errorf("no %s in %s", c.resent, body)
@@ -143,7 +143,7 @@ func TestFaultsOfCompatibleServers(t *testing.T) {
 			}
 			_, _ = io.WriteString(w, "data: "+c.body+"\n\ndata: [DONE]\n\n")
 		})})
-		reply, err := client.Complete(t.Context(), agent.Request{Messages: []agent.Message{{Role: agent.User, Text: strings.Repeat("word - ", 100)}}}, nil)
+		reply, err := client.Complete(t.Context(), &agent.Request{Messages: []agent.Message{{Role: agent.User, Text: strings.Repeat("word - ", 100)}}}, nil)
 		got := string(reply.Message.Stop)
 		switch {
 		case unavailable(err):

@@ -72,7 +72,7 @@ func TestWrongKeyOrAddressEndsAtOnce(t *testing.T) {
 	eachAPI(t, "text unreached", func(t *testing.T, r *rig) {
 		expect := func(want string) {
 			t.Helper()
-			_, err := r.client().Complete(t.Context(), ask(), nil)
+			_, err := r.client().Complete(t.Context(), new(ask()), nil)
 			if !unavailable(err) || !strings.Contains(err.Error(), want) || r.server.Count() != 0 {
 				t.Errorf("got %v, want %q", err, want)
 			}
@@ -105,7 +105,7 @@ func TestConnectionsAreReused(t *testing.T) {
 	for _, api := range []string{mock.Anthropic, mock.OpenAI} {
 		r := newRig(t, api, script(t, "text ok"))
 		for range 20 {
-			if _, err := r.client().Complete(t.Context(), ask(), nil); err != nil {
+			if _, err := r.client().Complete(t.Context(), new(ask()), nil); err != nil {
 				t.Fatal(err)
 			}
 		}

@@ -88,7 +88,7 @@ func (r *rig) run(ctx context.Context, task agent.Task) (agent.Result, error) {
 	task.Log = &r.log
 	ctx, cancel := context.WithTimeout(ctx, time.Hour)
 	defer cancel()
-	return agent.Loop{Model: r.client(), Backoff: time.Millisecond}.Run(ctx, task)
+	return agent.Loop{Model: r.client(), Backoff: time.Millisecond}.Run(ctx, &task)
 }
 
 func (r *rig) mustRun(t *testing.T, task agent.Task) agent.Result {

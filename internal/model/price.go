@@ -129,9 +129,14 @@ type billed struct {
 // Names returns the provider and its name for the model, for traces.
 func (b *billed) Names() (provider, id string) { return b.ref.Provider.Name, b.ref.ID }
 
-func (b *billed) Complete(ctx context.Context, req agent.Request, onText func(string)) (reply agent.Reply, err error) {
-	req.WebSearch = req.WebSearch && b.ref.WebSearch
-	reply, err = b.client.Complete(ctx, req, onText)
-	b.ref.tariff.bill(&reply.Usage)
+func (b *billed) Complete(ctx context.Context, req *agent.Request, onText func(string)) (*agent.Reply, error) {
+	if req.WebSearch && !b.ref.WebSearch {
+		req = new(*req)
+		req.WebSearch = false
+	}
+	reply, err := b.client.Complete(ctx, req, onText)
+	if reply != nil {
+		b.ref.tariff.bill(&reply.Usage)
+	}
 	return reply, err
 }

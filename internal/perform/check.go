@@ -27,7 +27,7 @@ func CheckOf(plan *flow.Plan, job flow.Job) (*topology.Gate, *topology.Check) {
 
 // check fails a check that cannot run. Only what sets the effect aside is an error.
 func (e *effect) check(ctx context.Context) error {
-	_, check := CheckOf(e.Plan, e.job)
+	_, check := CheckOf(e.Plan, *e.job)
 	e.out.Check.Name = check.Name
 	err := e.judge(ctx, e.gateScope(e.job.Gates[0]), check)
 	switch {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"topo/flow"
@@ -22,8 +23,14 @@ import (
 )
 
 func (e *effect) runModel(ctx context.Context) error {
-	session, err := e.modelSession(ctx)
-	if err != nil {
+	// Expressions take a deep stack, which this goroutine would then hold all through the wait for the model.
+	var (
+		session *session
+		err     error
+		making  sync.WaitGroup
+	)
+	making.Go(func() { session, err = e.modelSession(ctx) })
+	if making.Wait(); err != nil {
 		return err
 	}
 	result, err := e.converse(ctx, session)
@@ -45,11 +52,10 @@ func (e *effect) modelSession(ctx context.Context) (*session, error) {
 	return e.equip(ctx, e.scope(), e.agent, m, task)
 }
 
-func (e *effect) modelTask(m rig.Model) (agent.Task, error) {
+func (e *effect) modelTask(m rig.Model) (*agent.Task, error) {
 	task := e.newTask()
 	task.Outputs, task.MaxTurns = rig.Outputs(e.agent.Outputs), e.agent.MaxTurns
-	err := e.brief(&task, m)
-	return task, err
+	return task, e.brief(task, m)
 }
 
 func (e *effect) keepResult(result agent.Result) (err error) {
@@ -63,9 +69,9 @@ func (e *effect) keepResult(result agent.Result) (err error) {
 }
 
 // newTask ties an attempt to the job and its driver.
-func (e *effect) newTask() agent.Task {
+func (e *effect) newTask() *agent.Task {
 	job := e.job
-	task := agent.Task{
+	task := &agent.Task{
 		Attempt: int64(cmp.Or(job.Continues, job.ID)), Masker: e.Rig.Masker,
 		Log: e.hooks.Log, MayCall: e.hooks.MayCall, OnText: e.hooks.OnText, OnActivity: e.hooks.OnActivity,
 	}
@@ -81,10 +87,9 @@ func (e *effect) newTask() agent.Task {
 	return task
 }
 
-// session is a task with its model and its tools. Making it is a step
-// apart, so that the many calls that may wait at once have small stacks.
+// session is a task with its model and its tools.
 type session struct {
-	task    agent.Task
+	task    *agent.Task
 	runner  agent.Runner
 	timeout time.Duration
 	box     *rig.Toolbox
@@ -93,7 +98,7 @@ type session struct {
 }
 
 // equip gives a task the agent's tools. The session must go to converse.
-func (e *effect) equip(ctx context.Context, s eval.Scope, a *topology.Agent, m rig.Model, task agent.Task) (*session, error) {
+func (e *effect) equip(ctx context.Context, s eval.Scope, a *topology.Agent, m rig.Model, task *agent.Task) (*session, error) {
 	if a.Idempotent && task.Settle == agent.Unsettled {
 		task.Settle = agent.Rerun
 	}

@@ -61,7 +61,7 @@ func New(config Config) *Performer {
 // effect is one job while it is performed.
 type effect struct {
 	*Performer
-	job   flow.Job
+	job   *flow.Job
 	hooks engine.Hooks
 	plan  *flow.Plan
 	// agent is nil for a topology's outputs.
@@ -71,7 +71,7 @@ type effect struct {
 }
 
 // Perform implements engine.Performer.
-func (p *Performer) Perform(ctx context.Context, job flow.Job, hooks engine.Hooks) flow.Outcome {
+func (p *Performer) Perform(ctx context.Context, job *flow.Job, hooks engine.Hooks) *flow.Outcome {
 	e := &effect{Performer: p, job: job, hooks: hooks}
 	e.plan, e.agent = p.Plan.Locate(job.Place)
 	if e.hooks.Log == nil {
@@ -80,7 +80,7 @@ func (p *Performer) Perform(ctx context.Context, job flow.Job, hooks engine.Hook
 	if err := e.do(ctx); err != nil {
 		e.land(ctx, err)
 	}
-	return e.out
+	return &e.out
 }
 
 func (e *effect) do(ctx context.Context) error {

@@ -49,7 +49,7 @@ func newScene(t testing.TB, body string, environ ...string) scene {
 func (b scene) do(kind flow.EffectKind, job flow.Job, want flow.Landing) flow.Outcome {
 	b.t.Helper()
 	job.Kind, job.Node, job.Place.Agent = kind, "a", "a"
-	out := b.Perform(b.t.Context(), job, engine.Hooks{})
+	out := *b.Perform(b.t.Context(), &job, engine.Hooks{})
 	if out.Landing != want {
 		b.t.Fatalf("%s landed %q, want %q: %s", kind, out.Landing, want, out.Error.Inline)
 	}
@@ -157,7 +157,7 @@ func TestCancelledCommandIsCut(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	job := flow.Job{Effect: flow.Effect{Kind: flow.DoAttempt}, Place: flow.Place{Agent: "a"}}
-	if out := b.Perform(ctx, job, engine.Hooks{OnText: func(string) { cancel() }}); out.Landing != flow.Cut || out.Result.Text.Inline != "begun" {
+	if out := b.Perform(ctx, &job, engine.Hooks{OnText: func(string) { cancel() }}); out.Landing != flow.Cut || out.Result.Text.Inline != "begun" {
 		t.Errorf("outcome = %+v", out)
 	}
 }

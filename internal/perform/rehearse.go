@@ -11,8 +11,8 @@ import (
 
 // Rehearse is Perform for an attempt, with a stand-in for the model or the program. The
 // stand-in's task has no tools, and for a command only its standard input, as the prompt.
-func (p *Performer) Rehearse(ctx context.Context, job flow.Job, log agent.Log, standIn func(agent.Task) (agent.Result, error)) flow.Outcome {
-	e := &effect{Performer: p, job: job, hooks: engine.Hooks{Log: log}}
+func (p *Performer) Rehearse(ctx context.Context, job flow.Job, log agent.Log, standIn func(*agent.Task) (agent.Result, error)) flow.Outcome {
+	e := &effect{Performer: p, job: &job, hooks: engine.Hooks{Log: log}}
 	e.plan, e.agent = p.Plan.Locate(job.Place)
 	if err := e.rehearse(standIn); err != nil {
 		e.land(ctx, err)
@@ -20,7 +20,7 @@ func (p *Performer) Rehearse(ctx context.Context, job flow.Job, log agent.Log, s
 	return e.out
 }
 
-func (e *effect) rehearse(standIn func(agent.Task) (agent.Result, error)) error {
+func (e *effect) rehearse(standIn func(*agent.Task) (agent.Result, error)) error {
 	task, err := e.rehearsedTask()
 	if err != nil {
 		return err
@@ -32,16 +32,16 @@ func (e *effect) rehearse(standIn func(agent.Task) (agent.Result, error)) error 
 	return e.keepResult(result)
 }
 
-func (e *effect) rehearsedTask() (task agent.Task, err error) {
+func (e *effect) rehearsedTask() (*agent.Task, error) {
 	if e.agent.Command == nil {
 		return e.modelTask(rig.Model{})
 	}
 	// The command is worked out, since an error in it fails the run.
 	program, err := rig.NewProgram(e.scope(), e.agent.Command)
 	if err != nil {
-		return task, err
+		return nil, err
 	}
 	program.Close()
-	task.Prompt, err = e.scope().Text(e.agent.Prompt)
-	return task, err
+	prompt, err := e.scope().Text(e.agent.Prompt)
+	return &agent.Task{Prompt: prompt}, err
 }

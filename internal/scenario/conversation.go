@@ -87,7 +87,7 @@ func (c *dialogue) advance(s *stage, first bool) {
 	model := &model{play: c.play, speaker: c.state.Agent, onRemark: c.say}
 	task := agent.Task{Attempt: int64(c.state.Turns), Prompt: c.state.Message, Log: &c.log, MaxTurns: math.MaxInt, Steer: c.steer}
 	for again := true; again; {
-		_, err := agent.Loop{Model: model}.Run(c.ctx, task)
+		_, err := agent.Loop{Model: model}.Run(c.ctx, &task)
 		suspended, waits := errors.AsType[*agent.Suspended](err)
 		if again = false; waits && suspended.Question.Confirm {
 			task.Answer = c.confirm(suspended.Question)

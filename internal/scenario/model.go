@@ -28,42 +28,42 @@ type model struct {
 	calls  int
 }
 
-func (m *model) Complete(_ context.Context, request agent.Request, _ func(string)) (agent.Reply, error) {
+func (m *model) Complete(_ context.Context, request *agent.Request, _ func(string)) (*agent.Reply, error) {
 	if m.derailed != nil {
-		return agent.Reply{}, errDerailed
+		return nil, errDerailed
 	}
 	m.calls++
 	l := m.take(cue{role: byAgent, name: m.speaker()})
 	switch {
 	case l == nil:
-		return agent.Reply{}, m.speechless(request)
+		return nil, m.speechless(request)
 	case l.verb == verbAgent:
 		m.result = l
-		return agent.Reply{}, errors.New("the attempt has its result")
+		return nil, errors.New("the attempt has its result")
 	case l.failure != "":
-		return agent.Reply{}, errors.New(l.failure)
+		return nil, errors.New(l.failure)
 	}
 	reply := agent.Message{Role: agent.Assistant, Text: l.text}
 	if l.call == "" {
-		return agent.Reply{Message: reply}, nil
+		return &agent.Reply{Message: reply}, nil
 	}
 	var offered []string
 	for _, spec := range request.Tools {
 		offered = append(offered, spec.Name)
 	}
 	if has := slices.Contains(offered, l.call); has && l.refused {
-		return agent.Reply{}, m.derail(l.at, "This was not refused: the model is offered "+l.call, "")
+		return nil, m.derail(l.at, "This was not refused: the model is offered "+l.call, "")
 	} else if !has && !l.refused {
-		return agent.Reply{}, m.derail(l.at, "The model is not offered "+l.call+" now", "It is offered: "+trail(offered)+". If that is what the test shows, add refused = true.")
+		return nil, m.derail(l.at, "The model is not offered "+l.call+" now", "It is offered: "+trail(offered)+". If that is what the test shows, add refused = true.")
 	}
 	if m.lastCall++; m.onRemark != nil {
 		m.onRemark(l.text)
 	}
 	reply.Calls = []agent.ToolCall{{ID: "call-" + strconv.Itoa(m.lastCall), Name: l.call, Arguments: l.with}}
-	return agent.Reply{Message: reply}, nil
+	return &agent.Reply{Message: reply}, nil
 }
 
-func (m *model) speechless(request agent.Request) error {
+func (m *model) speechless(request *agent.Request) error {
 	kind := verbAgent
 	if m.topology().Conversation != nil {
 		kind = verbReply

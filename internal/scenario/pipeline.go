@@ -148,7 +148,7 @@ func (r *pipeline) perform(job flow.Job) flow.Outcome {
 		}
 		return flow.Outcome{}
 	default:
-		return r.sealed.Perform(r.ctx, job, engine.Hooks{})
+		return *r.sealed.Perform(r.ctx, &job, engine.Hooks{})
 	}
 }
 
@@ -170,7 +170,7 @@ func (r *pipeline) attempt(job flow.Job) flow.Outcome {
 	plan, a := r.loaded.Plan.Locate(job.Place)
 	scope, real := eval.Scope{Run: r.values, Topology: plan.Topology, Context: job.Context, Retry: job.Retry}, r.isReal(job.Node)
 	// A real attempt is rehearsed first, only to learn its task.
-	outcome := r.sealed.Rehearse(r.ctx, job, r.log(job), func(task agent.Task) (agent.Result, error) {
+	outcome := r.sealed.Rehearse(r.ctx, job, r.log(job), func(task *agent.Task) (agent.Result, error) {
 		feedback, err := scope.FeedbackText()
 		if h := &r.history; job.Continues == 0 {
 			h.order, h.briefs[job.Node] = append(h.order, job.Node), append(h.briefs[job.Node], brief{task.Prompt, feedback})
@@ -185,7 +185,7 @@ func (r *pipeline) attempt(job flow.Job) flow.Outcome {
 		return agent.Result{}, r.unscripted(fmt.Sprintf("attempt %d of %s", job.Attempt, job.Node), fmt.Sprintf("agent %q {}", job.Node))
 	})
 	if real {
-		return r.live.Perform(r.ctx, job, engine.Hooks{Log: r.log(job)})
+		return *r.live.Perform(r.ctx, &job, engine.Hooks{Log: r.log(job)})
 	}
 	return outcome
 }
@@ -198,7 +198,7 @@ func (l *line) result() (agent.Result, error) {
 }
 
 // converse takes a model's attempt through the turn loop, until a reply or an agent line ends it.
-func (r *pipeline) converse(node string, a *topology.Agent, scope eval.Scope, task agent.Task) (agent.Result, error) {
+func (r *pipeline) converse(node string, a *topology.Agent, scope eval.Scope, task *agent.Task) (agent.Result, error) {
 	model := &model{play: r.play, speaker: func() string { return node }}
 	task.Tools, task.Confirm = r.toolsOf(a, scope)
 	task.Ask = slices.Contains(a.Tools.Builtins, agent.AskName)
@@ -211,11 +211,11 @@ func (r *pipeline) converse(node string, a *topology.Agent, scope eval.Scope, ta
 
 func (r *pipeline) check(job flow.Job) flow.Outcome {
 	if r.isReal(job.Check) {
-		return r.live.Perform(r.ctx, job, engine.Hooks{})
+		return *r.live.Perform(r.ctx, &job, engine.Hooks{})
 	} else if l := r.take(cue{role: byCheck, name: job.Check, gate: job.Gate}); l != nil {
 		return flow.Outcome{Check: flow.CheckResult{Passed: l.verb == verbPass, Output: inline(l.text)}}
 	} else if _, check := perform.CheckOf(r.loaded.Plan, job); evaluated(check) {
-		return r.sealed.Perform(r.ctx, job, engine.Hooks{})
+		return *r.sealed.Perform(r.ctx, &job, engine.Hooks{})
 	}
 	_ = r.unscripted(fmt.Sprintf("the check %s at %s", job.Check, job.Gate), fmt.Sprintf("pass %q {}", job.Check))
 	return flow.Outcome{}
@@ -228,7 +228,7 @@ func (r *pipeline) capture(job flow.Job) (all flow.Outcome) {
 		if one.Gates = []flow.GateJob{g}; r.isReal(g.Name) {
 			performer = r.live
 		}
-		outcome := performer.Perform(r.ctx, one, engine.Hooks{})
+		outcome := *performer.Perform(r.ctx, &one, engine.Hooks{})
 		if outcome.Landing != flow.Succeeded {
 			return outcome
 		}

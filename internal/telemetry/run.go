@@ -96,7 +96,7 @@ func (r *Run) judged(f *flow.Judged, at time.Time) {
 }
 
 // Effect begins the span of an attempt or a check, and returns the context to perform it in. end may be called from any goroutine.
-func (r *Run) Effect(ctx context.Context, effect flow.Effect) (_ context.Context, end func(flow.Outcome)) {
+func (r *Run) Effect(ctx context.Context, effect flow.Effect) (_ context.Context, end func(*flow.Outcome)) {
 	var span trace.Span
 	switch {
 	case r != nil && effect.Kind == flow.DoAttempt:
@@ -105,9 +105,9 @@ func (r *Run) Effect(ctx context.Context, effect flow.Effect) (_ context.Context
 	case r != nil && effect.Kind == flow.DoCheck:
 		_, span = r.start("check "+effect.Check, time.Now(), attribute.String("topo.check.name", effect.Check), attribute.String("topo.gate.name", effect.Gate))
 	default:
-		return ctx, func(flow.Outcome) {}
+		return ctx, func(*flow.Outcome) {}
 	}
-	return trace.ContextWithSpan(ctx, span), func(outcome flow.Outcome) {
+	return trace.ContextWithSpan(ctx, span), func(outcome *flow.Outcome) {
 		if outcome.Landing != flow.Succeeded && outcome.Landing != flow.Suspended {
 			fail(span, string(outcome.Landing))
 		} else if effect.Kind == flow.DoCheck {

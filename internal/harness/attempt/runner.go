@@ -45,7 +45,7 @@ type attempt struct {
 }
 
 // Run implements agent.Runner.
-func (r Runner) Run(ctx context.Context, task agent.Task) (agent.Result, error) {
+func (r Runner) Run(ctx context.Context, task *agent.Task) (agent.Result, error) {
 	config := r.Config
 	config.hasSecrets = slices.ContainsFunc(config.Workspace.Env, func(entry string) bool { return task.Masker.String(entry) != entry })
 	cli, err := r.Describe(config)
@@ -59,7 +59,7 @@ func (r Runner) Run(ctx context.Context, task agent.Task) (agent.Result, error) 
 	if err != nil {
 		return agent.Result{}, err
 	}
-	a := &attempt{config: config, cli: cli, Recorder: &Recorder{task: task, price: config.Price, history: history{attempt: task.Attempt}}}
+	a := &attempt{config: config, cli: cli, Recorder: &Recorder{task: *task, price: config.Price, history: history{attempt: task.Attempt}}}
 	for _, entry := range entries {
 		a.history.apply(entry)
 	}

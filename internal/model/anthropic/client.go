@@ -45,13 +45,13 @@ func New(config wire.Config) *Client {
 }
 
 // Complete implements agent.Model.
-func (c *Client) Complete(ctx context.Context, req agent.Request, onText func(string)) (agent.Reply, error) {
+func (c *Client) Complete(ctx context.Context, req *agent.Request, onText func(string)) (*agent.Reply, error) {
 	key, withNative := c.nativeKey(req), true
 	for {
 		limit := c.maxTokens.Load()
 		body, err := c.encode(req, limit, key, withNative)
 		if err != nil {
-			return agent.Reply{}, err
+			return nil, err
 		}
 		reply := reader{endpoint: &c.endpoint, onText: onText}
 		err = wire.Stream(ctx, &c.endpoint, func(ctx context.Context, res **http.Response) error {
@@ -66,7 +66,7 @@ func (c *Client) Complete(ctx context.Context, req agent.Request, onText func(st
 		case limit > leastTokens && wire.Rejected(err, "max_tokens"):
 			c.maxTokens.CompareAndSwap(limit, limit/2)
 		default:
-			return agent.Reply{Usage: reply.usage.total()}, err
+			return &agent.Reply{Usage: reply.usage.total()}, err
 		}
 	}
 }

@@ -114,8 +114,8 @@ func (r *reader) show(text string) {
 	}
 }
 
-func (r *reader) finish(key string) (agent.Reply, error) {
-	reply := agent.Reply{Usage: r.usage.total()}
+func (r *reader) finish(key string) (*agent.Reply, error) {
+	reply := &agent.Reply{Usage: r.usage.total()}
 	switch r.stop {
 	case "":
 		return reply, r.endpoint.Transient(wire.ErrCutOff)

@@ -51,7 +51,7 @@ type block struct {
 }
 
 // nativeKey digests what the service binds a thinking block to, besides the messages before it.
-func (c *Client) nativeKey(req agent.Request) string {
+func (c *Client) nativeKey(req *agent.Request) string {
 	fields := []string{c.endpoint.URL, c.endpoint.Model, req.System, strconv.FormatBool(req.WebSearch)}
 	for _, spec := range req.Tools {
 		fields = append(fields, spec.Name, spec.Description, string(spec.Schema))
@@ -59,7 +59,7 @@ func (c *Client) nativeKey(req agent.Request) string {
 	return wire.Key("anthropic", fields...)
 }
 
-func (c *Client) encode(req agent.Request, maxTokens int64, key string, withNative bool) ([]byte, error) {
+func (c *Client) encode(req *agent.Request, maxTokens int64, key string, withNative bool) ([]byte, error) {
 	body := request{Model: c.endpoint.Model, MaxTokens: maxTokens, Stream: true}
 	cache := &kind{"ephemeral"}
 	if strings.TrimSpace(req.System) != "" {

@@ -95,7 +95,7 @@ type chatReader struct {
 	usage                           agent.Usage
 }
 
-func (c *Client) chat(ctx context.Context, req agent.Request, body *wire.Body, onText func(string)) (agent.Reply, error) {
+func (c *Client) chat(ctx context.Context, req *agent.Request, body *wire.Body, onText func(string)) (*agent.Reply, error) {
 	r := chatReader{endpoint: &c.endpoint, onText: onText}
 	err := c.stream(ctx, "chat/completions", body, r.read)
 	// The finish reason is the proof of a whole reply: some servers send no
@@ -103,7 +103,7 @@ func (c *Client) chat(ctx context.Context, req agent.Request, body *wire.Body, o
 	if r.finish != "" && errors.Is(err, wire.ErrCutOff) {
 		err = nil
 	}
-	reply := agent.Reply{Usage: r.usage}
+	reply := &agent.Reply{Usage: r.usage}
 	if errors.Is(err, wire.ErrUnparsedCall) {
 		reply.Message.Stop, reply.Usage.Unpriced = agent.Malformed, r.usage.Tokens() == 0
 		return reply, nil

@@ -61,7 +61,7 @@ type chatCall struct {
 	Extra json.RawMessage `json:"extra_content,omitempty"`
 }
 
-func (c *Client) encodeChat(req agent.Request, askUsage, withReasoning bool) *wire.Body {
+func (c *Client) encodeChat(req *agent.Request, askUsage, withReasoning bool) *wire.Body {
 	body := chatRequest{Model: c.endpoint.Model, Stream: true}
 	if askUsage {
 		body.StreamOptions = json.RawMessage(`{"include_usage":true}`)

@@ -48,7 +48,7 @@ func New(config wire.Config) *Client {
 }
 
 // Complete implements agent.Model.
-func (c *Client) Complete(ctx context.Context, req agent.Request, onText func(string)) (agent.Reply, error) {
+func (c *Client) Complete(ctx context.Context, req *agent.Request, onText func(string)) (*agent.Reply, error) {
 	if onText == nil {
 		onText = func(string) {}
 	}

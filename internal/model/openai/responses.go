@@ -48,7 +48,7 @@ type item struct {
 	Action                       struct{ Type string }
 }
 
-func (c *Client) encodeResponses(req agent.Request, withReasoning bool) *wire.Body {
+func (c *Client) encodeResponses(req *agent.Request, withReasoning bool) *wire.Body {
 	body := responsesRequest{Model: c.endpoint.Model, Stream: true, Instructions: req.System}
 	key := ""
 	if withReasoning {
@@ -111,14 +111,14 @@ type responsesReader struct {
 	usage    agent.Usage
 }
 
-func (c *Client) respond(ctx context.Context, req agent.Request, withReasoning bool, onText func(string)) (agent.Reply, error) {
+func (c *Client) respond(ctx context.Context, req *agent.Request, withReasoning bool, onText func(string)) (*agent.Reply, error) {
 	r := responsesReader{endpoint: &c.endpoint, onText: onText}
 	if err := c.stream(ctx, "responses", c.encodeResponses(req, withReasoning), r.read); err != nil {
-		return agent.Reply{Usage: r.usage}, err
+		return &agent.Reply{Usage: r.usage}, err
 	}
 	message := wire.Join(c.key+"/responses", r.parts)
 	message.Stop = r.stop
-	return agent.Reply{Message: message, Usage: r.usage}, nil
+	return &agent.Reply{Message: message, Usage: r.usage}, nil
 }
 
 func (r *responsesReader) read(data []byte) (last bool, err error) {

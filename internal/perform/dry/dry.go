@@ -20,24 +20,25 @@ import (
 type Performer struct{ *perform.Performer }
 
 // Perform implements engine.Performer.
-func (p Performer) Perform(ctx context.Context, job flow.Job, hooks engine.Hooks) flow.Outcome {
+func (p Performer) Perform(ctx context.Context, asked *flow.Job, hooks engine.Hooks) *flow.Outcome {
+	job := *asked
 	job.Trees, job.Gates = nil, slices.Clone(job.Gates)
 	for i := range job.Gates {
 		job.Gates[i].Trees = nil
 	}
 	switch job.Kind {
 	case flow.DoAttempt:
-		return p.attempt(job)
+		return new(p.attempt(job))
 	case flow.DoMerge:
-		return flow.Outcome{}
+		return &flow.Outcome{}
 	case flow.DoCheck:
 		// A condition on made-up work would fail for no fault of the file's.
 		if gate, check := perform.CheckOf(p.Plan, job); check.Condition == nil || readsWork(gate, check) {
-			return flow.Outcome{Check: flow.CheckResult{Name: check.Name, Passed: true, Output: flow.Text{Inline: "not run"}}}
+			return &flow.Outcome{Check: flow.CheckResult{Name: check.Name, Passed: true, Output: flow.Text{Inline: "not run"}}}
 		}
 	default:
 	}
-	outcome := p.Performer.Perform(ctx, job, hooks)
+	outcome := p.Performer.Perform(ctx, &job, hooks)
 	// Nothing was built, so a gate's files may well be missing.
 	for i := range outcome.Snapshots {
 		outcome.Snapshots[i].Unmatched = nil

@@ -175,7 +175,7 @@ func (s *stepper) resolve(d engine.Decision) engine.Receipt {
 		if err := s.worker.seesWorkspace(s.state.RunCreated); err != nil {
 			return engine.Receipt{Refused: refusalOf(err).Reason}
 		}
-		capture = s.ready.Performer.Perform(s.ctx, job, engine.Hooks{})
+		capture = *s.ready.Performer.Perform(s.ctx, &job, engine.Hooks{})
 	}
 	return d.Resolve(s.state, s.dir.Texts, capture, s.decide)
 }

@@ -65,7 +65,7 @@ func (w *Worker) outcomeOf(ctx context.Context, run folder.Name, dir folder.Run,
 	if ready.created.Overrides.Budget != (flow.Budget{}) || ready.Plan.Topology.Budget != (topology.Budget{}) {
 		hooks.MayCall = func() bool { return w.mayCall(ctx, run, job.ID) }
 	}
-	outcome := ready.Performer.Perform(ctx, job, hooks)
+	outcome := *ready.Performer.Perform(ctx, &job, hooks)
 	if err := log.Sync(); err != nil {
 		outcome = flow.Outcome{Landing: flow.Broke, Error: flow.Text{Inline: "the dialogue cannot be stored: " + err.Error()}}
 	}

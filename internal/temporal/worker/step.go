@@ -191,7 +191,7 @@ func (s *stepper) performQuick() {
 	for ; len(s.quick) > 0; s.quick = s.quick[1:] {
 		outcome := flow.Outcome{Landing: flow.Unstarted}
 		if engine.Wanted(s.state, s.quick[0]) {
-			outcome = s.ready.Performer.Perform(s.ctx, s.machine.Job(s.quick[0]), engine.Hooks{})
+			outcome = *s.ready.Performer.Perform(s.ctx, new(s.machine.Job(s.quick[0])), engine.Hooks{})
 		}
 		outcome.ID = s.quick[0]
 		s.tell(outcome)
