@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -124,6 +125,7 @@ func Describe(program Program) *cobra.Command {
 // Main runs the process's command line and returns its exit code.
 func Main(program Program) int {
 	heap.Pace()
+	spareProcessors()
 	// A write to a closed pipe then fails, and does not kill the process. Children would inherit an Ignore.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	app := &App{
@@ -143,6 +145,14 @@ func Main(program Program) int {
 		err = app.Out.Err()
 	}
 	return app.report(cmd, os.Args[1:], err)
+}
+
+// spareProcessors keeps a small machine busy: a goroutine that starts a child, or syncs the journal, holds a processor while it waits.
+func spareProcessors() {
+	const least = 4
+	if os.Getenv("GOMAXPROCS") == "" && runtime.GOMAXPROCS(0) < least {
+		runtime.GOMAXPROCS(least)
+	}
 }
 
 // calledAs returns the shortest word that starts this program again.
