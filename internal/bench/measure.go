@@ -86,14 +86,18 @@ type sample struct {
 }
 
 // race times the trials in turns, so that a change in the machine's load hits them alike.
-func (b *bench) race(trials ...trial) []sample { return b.raceFor(400*time.Millisecond, 101, trials) }
+func (b *bench) race(trials ...trial) []sample {
+	return b.raceFor(400*time.Millisecond, 5, 101, trials)
+}
 
 // raceClosely is for a difference of a few per cent, which takes more rounds to show.
-func (b *bench) raceClosely(trials ...trial) []sample { return b.raceFor(b.patience, 1001, trials) }
+func (b *bench) raceClosely(trials ...trial) []sample { return b.raceFor(b.patience, 5, 1001, trials) }
+
+// raceSyncs is for a time that a few slow syncs of the disk would sway.
+func (b *bench) raceSyncs(trials ...trial) []sample { return b.raceFor(0, 15, 15, trials) }
 
 // raceFor goes on until each trial has taken quick in all, or for the most rounds.
-func (b *bench) raceFor(quick time.Duration, most int, trials []trial) []sample {
-	const enough = 5
+func (b *bench) raceFor(quick time.Duration, enough, most int, trials []trial) []sample {
 	rounds, spent := make([][]sample, len(trials)), make([]time.Duration, len(trials))
 	for round := 0; round < most && (round < enough || slices.Min(spent) < quick && slices.Max(spent) < b.patience); round++ {
 		for i, t := range trials {
