@@ -22,6 +22,9 @@ func Run(ctx context.Context, c Command) error {
 	}
 	alone := running.Add(1) == 1
 	defer running.Add(-1)
+	if alone {
+		stockPipes()
+	}
 	// Most small programs end in a moment, and need no goroutines for their output.
 	if c.Stdin == nil && ch.exit.await(alone) {
 		ch.streams.takeEnded()

@@ -93,7 +93,7 @@ func (s *streams) collect(fd int, to io.Writer) error {
 
 // connect makes a pipe for the child's descriptor fd, and returns our end.
 func (s *streams) connect(fd int) (int, error) {
-	ours, theirs, err := newPipe()
+	ours, theirs, err := takePipe()
 	if err != nil {
 		return 0, err
 	}
@@ -102,6 +102,32 @@ func (s *streams) connect(fd int) (int, error) {
 	}
 	s.childFDs[fd], s.childEnds = uintptr(theirs), append(s.childEnds, theirs)
 	return ours, nil
+}
+
+// sparePipes are for the next command of a chain, whose start then need not wait for them.
+var sparePipes = make(chan [2]int, 2)
+
+func stockPipes() {
+	for len(sparePipes) < cap(sparePipes) {
+		read, write, err := newPipe()
+		if err != nil {
+			return
+		}
+		select {
+		case sparePipes <- [2]int{read, write}:
+		default:
+			_, _ = syscall.Close(read), syscall.Close(write)
+		}
+	}
+}
+
+func takePipe() (read, write int, err error) {
+	select {
+	case ends := <-sparePipes:
+		return ends[0], ends[1], nil
+	default:
+		return newPipe()
+	}
 }
 
 func (s *streams) connectFile(fd int) (*os.File, error) {

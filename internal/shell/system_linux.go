@@ -36,16 +36,12 @@ type exitWatch struct {
 // runs alone is a blocked thread cheaper than the poller. Among others it takes longer to end.
 func (w *exitWatch) await(alone bool) bool {
 	const momentAlone, moment = 3, 10 // milliseconds
-	switch {
-	case w.reap(syscall.WNOHANG):
-	case alone:
-		if fd, err := unix.PidfdOpen(w.pid, 0); err == nil {
-			_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, momentAlone)
-			_ = syscall.Close(fd)
-			w.reap(syscall.WNOHANG)
-		}
-	default:
+	if !alone {
 		w.poll(time.Now().Add(moment * time.Millisecond))
+	} else if fd, err := unix.PidfdOpen(w.pid, 0); err == nil {
+		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, momentAlone)
+		_ = syscall.Close(fd)
+		w.reap(syscall.WNOHANG)
 	}
 	return w.ended
 }
