@@ -33,6 +33,8 @@ type Journal struct {
 
 	mu sync.Mutex
 	db database
+	// unopened is why the database could not be opened.
+	unopened error
 
 	queue    commitQueue
 	watchers watchers
@@ -54,25 +56,40 @@ func DefaultDir(getenv func(string) string) (string, error) {
 
 // Open opens the state folder, and makes it if it is missing.
 func Open(dir string) (*Journal, error) {
+	j, err := OpenAhead(dir)
+	if err != nil {
+		return nil, err
+	}
+	if err := j.read(func(*database) error { return nil }); err != nil {
+		_ = j.Close()
+		return nil, err
+	}
+	return j, nil
+}
+
+// OpenAhead is Open that returns while the database still opens, for a caller
+// with other work to do first. A fault in the database is then the error of each use.
+func OpenAhead(dir string) (*Journal, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
 	}
 	j := &Journal{dir: dir}
-	if err := j.open(); err != nil {
-		_ = j.Close()
+	if err = store.MakeDir(dir); err == nil {
+		j.probe, err = openLockFile(dir)
+	}
+	if err != nil {
 		return nil, j.explain(err)
 	}
+	j.mu.Lock()
+	go func() {
+		defer j.mu.Unlock()
+		j.unopened = j.openDatabase()
+	}()
 	return j, nil
 }
 
-func (j *Journal) open() (err error) {
-	if err := store.MakeDir(j.dir); err != nil {
-		return err
-	}
-	if j.probe, err = openLockFile(j.dir); err != nil {
-		return err
-	}
+func (j *Journal) openDatabase() error {
 	// SQLite would let the umask decide who can read the file.
 	file, err := os.OpenFile(j.path(), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -106,9 +123,7 @@ func (j *Journal) open() (err error) {
 func (j *Journal) Close() error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.probe != nil {
-		j.probe.close()
-	}
+	j.probe.close()
 	return j.explain(j.db.close())
 }
 
@@ -137,7 +152,9 @@ func (j *Journal) Version() (version int64, err error) {
 func (j *Journal) read(do func(*database) error) error {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.db.conn == nil {
+	if j.unopened != nil {
+		return j.explain(j.unopened)
+	} else if j.db.conn == nil {
 		return fmt.Errorf("the journal %s is closed", j.path())
 	}
 	return j.explain(do(&j.db))

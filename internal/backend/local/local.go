@@ -39,7 +39,7 @@ func OpenJournal(getenv func(string) string) (*journal.Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return journal.Open(dir)
+	return journal.OpenAhead(dir)
 }
 
 // Open returns the backend of the state folder that the environment names.

@@ -22,6 +22,7 @@ type session struct {
 
 // Start implements backend.Backend.
 func (b *Backend) Start(ctx context.Context, request backend.StartRequest) (backend.Session, error) {
+	loaded := b.host.Load(request.Topology) // first, while the journal opens
 	by, err := b.Decider()
 	if err != nil {
 		return nil, err
@@ -32,7 +33,7 @@ func (b *Backend) Start(ctx context.Context, request backend.StartRequest) (back
 	}
 	stored.DryRun = request.DryRun
 	run := engine.New(b.journal, stored)
-	ready, start, err := b.host.Start(ctx, request, flow.RunCreated{Run: stored.ID, UID: stored.UID, By: by}, b.journal.Store(stored))
+	ready, start, err := b.host.StartLoaded(ctx, loaded, request, flow.RunCreated{Run: stored.ID, UID: stored.UID, By: by}, b.journal.Store(stored))
 	if err != nil {
 		run.Close() // which removes the texts that were stored so far
 		return nil, err
