@@ -87,21 +87,31 @@ type sample struct {
 
 // race times the trials in turns, so that a change in the machine's load hits them alike.
 func (b *bench) race(trials ...trial) []sample {
-	return b.raceFor(400*time.Millisecond, 5, 101, trials)
+	return b.raceFor(length{enough: 5, most: 101, quick: 400 * time.Millisecond, patience: b.patience}, trials)
 }
 
 // raceClosely is for a difference of a few per cent, which takes more rounds to show.
-func (b *bench) raceClosely(trials ...trial) []sample { return b.raceFor(b.patience, 5, 1001, trials) }
+func (b *bench) raceClosely(trials ...trial) []sample {
+	return b.raceFor(length{enough: 5, most: 1001, quick: b.patience, patience: b.patience}, trials)
+}
 
-// raceSyncs is for a time that a few slow syncs of the disk would sway.
-func (b *bench) raceSyncs(trials ...trial) []sample { return b.raceFor(0, 15, 15, trials) }
+// raceLong is for longer commands, whose median of five a few slow syncs of the disk would sway.
+func (b *bench) raceLong(trials ...trial) []sample {
+	return b.raceFor(length{enough: 21, most: 21, patience: 3 * b.patience}, trials)
+}
 
-// raceFor goes on until each trial has taken quick in all, or for the most rounds.
-func (b *bench) raceFor(quick time.Duration, enough, most int, trials []trial) []sample {
+// length says how long a race goes on: past enough rounds, until each trial has taken quick in all.
+// A trial drops out once it has used up the patience.
+type length struct {
+	enough, most    int
+	quick, patience time.Duration
+}
+
+func (b *bench) raceFor(l length, trials []trial) []sample {
 	rounds, spent := make([][]sample, len(trials)), make([]time.Duration, len(trials))
-	for round := 0; round < most && (round < enough || slices.Min(spent) < quick && slices.Max(spent) < b.patience); round++ {
+	for round := 0; round < l.most && (round < l.enough || slices.Min(spent) < l.quick && slices.Max(spent) < l.patience); round++ {
 		for i, t := range trials {
-			if round == 0 || spent[i] < b.patience {
+			if round == 0 || spent[i] < l.patience {
 				s, _ := b.once(t)
 				rounds[i], spent[i] = append(rounds[i], s), spent[i]+s.wall
 			}

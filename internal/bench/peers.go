@@ -106,7 +106,7 @@ func (b *bench) commandChain(n int, limit float64) sample {
 }
 
 func (b *bench) againstMake(g graph, limit float64, others ...trial) sample {
-	s := b.raceSyncs(append(b.contenders(g), others...)...)
+	s := b.raceLong(append(b.contenders(g), others...)...)
 	for i, other := range others {
 		b.figure(other.label+", times make", s[len(s)-len(others)+i].slower(s[1]))
 	}
