@@ -194,13 +194,8 @@ func (c *Conversation) holding(ctx context.Context, writer *journal.Writer, obse
 
 // notify tells of an ask unless that is on record as done, so whoever holds the lock next makes up for a crash.
 func (d *drive) notify(ctx context.Context, notice engine.Notice) {
-	var failed error
-	err := d.service.Journal.Announce(d.run, int64(notice.ID), func() bool {
-		failed = d.performer.Notify(ctx, notice)
-		return failed == nil || ctx.Err() == nil
-	})
-	if err = errors.Join(failed, err); err != nil {
-		d.notice(engine.NotifyFailed(notice, err).Error())
+	if err := engine.Announce(ctx, d.service.Journal, d.run, d.performer, notice); err != nil {
+		d.notice(err.Error())
 	}
 }
 

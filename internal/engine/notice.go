@@ -1,10 +1,13 @@
 package engine
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"topo/flow"
+	"topo/internal/journal"
 )
 
 // Notice is an ask as `notify` hears of it.
@@ -42,7 +45,19 @@ func NotifyFailed(notice Notice, err error) error {
 	return fmt.Errorf("notify failed for %s: %w", notice.Name, err)
 }
 
-// notify sends a notice if it is still owed. One that a second interrupt cuts short stays so.
+// Announce sends a notice if the run still owes it, and returns the warning if that fails. One that ctx cuts short stays owed.
+func Announce(ctx context.Context, j *journal.Journal, run journal.Run, p Performer, notice Notice) error {
+	var failed error
+	err := j.Announce(run, int64(notice.ID), func() bool {
+		failed = p.Notify(ctx, notice)
+		return failed == nil || ctx.Err() == nil
+	})
+	if err = errors.Join(failed, err); err != nil {
+		return NotifyFailed(notice, err)
+	}
+	return nil
+}
+
 func (l *loop) notify(notice Notice) {
 	run := l.writer.Run()
 	l.notifying.Go(func() {
@@ -51,15 +66,8 @@ func (l *loop) notify(notice Notice) {
 		if l.chores.Err() != nil {
 			return
 		}
-		err := l.journal.Announce(run, int64(notice.ID), func() bool {
-			err := l.Performer.Notify(l.chores, notice)
-			if err != nil {
-				l.feed.warn(NotifyFailed(notice, err))
-			}
-			return err == nil || l.chores.Err() == nil
-		})
-		if err != nil {
-			l.feed.warn(NotifyFailed(notice, err))
+		if err := Announce(l.chores, l.journal, run, l.Performer, notice); err != nil {
+			l.feed.warn(err)
 		}
 	})
 }
