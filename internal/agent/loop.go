@@ -29,7 +29,7 @@ type Memory struct {
 // run is one call of Loop.Run.
 type run struct {
 	loop Loop
-	task *Task
+	task Task
 	dialogue
 	direction Direction
 	// unsynced is true while the log holds something that must not be lost or paid for twice.
@@ -55,7 +55,7 @@ func (l Loop) Run(ctx context.Context, task *Task) (Result, error) {
 //
 //go:noinline
 func (l Loop) newRun(task *Task) *run {
-	r := &run{loop: l, task: task}
+	r := &run{loop: l, task: *task}
 	if m := l.Memory; m != nil {
 		if m.dialogue.attempt < task.Attempt {
 			r.dialogue, r.progress = m.dialogue, progress{}
@@ -90,7 +90,7 @@ func (r *run) takeTurns(ctx context.Context) error {
 
 // restore folds the log, and begins the attempt unless that has entries of it.
 func (r *run) restore(ctx context.Context) error {
-	task := r.task
+	task := &r.task
 	entries, err := task.Log.Entries()
 	if err != nil {
 		return &Unavailable{fmt.Errorf("reading the dialogue: %w", err)}
