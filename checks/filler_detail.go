@@ -6,7 +6,7 @@ import (
 )
 
 // ask is what a title's opening asks for, as the points that the title starts with.
-// These points and those of words are a logistic regression on the tuning cases, rounded.
+// These points and those of words come from a logistic regression on the tuning cases.
 type ask int
 
 const (

@@ -19,7 +19,7 @@ const acts = `rerun install uninstall delete remove drop revert rename restart r
 
 // edits say that something is to change, and not into what.
 const edits = `modify change update fix adjust edit revise align adapt alter amend develop ensure perform do execute extend prepare process
-	repair resolve configure establish`
+	repair resolve configure establish handle`
 
 // verbs tell a title that asks for something from one that only names it.
 const verbs = `run abort accept activate aggregate alert allocate allow animate annotate announce append assert assign attach authenticate await
@@ -62,10 +62,10 @@ const genericWords = `add adding address adjust analyze analyse apply build chan
 const headings = `changes improvements enhancements updates fixes tweaks adjustments optimizations optimisations optimization optimisation work
 	considerations concerns strategy approach plan planning handling management tuning hardening polish cleanup housekeeping maintenance
 	refactor refactoring rework overhaul revamp redesign review investigation research exploration issues problems matters questions
-	quirks details cases indexing support integration setup situation story side aspects topics tasks items follow-up follow-ups bits pieces experience quality readiness hygiene`
+	quirks details cases situation story side aspects topics tasks items follow-up follow-ups bits pieces experience quality readiness hygiene`
 
 // broadWords name a whole side of any project, or a part of any plan.
-const broadWords = `expectations exploratory finalization sense field post page body metrics spreadsheet desktop app screen screens back closer carefully quickly cleanly safely slowly gradually
+const broadWords = `expectations exploratory finalization sense metrics spreadsheet back closer carefully quickly cleanly safely slowly gradually
 	defect defects failure failures concern matter cause causes findings outcome outcomes result conclusion conclusions
 	requirements behavior behaviour material materials input output stage phase effort aspect
 	module modules service services architecture infrastructure backend frontend ui ux styles styling tests testing
@@ -113,7 +113,7 @@ const indefinites = `other others another remaining leftover outstanding more fu
 
 // talk is about the plan and those who follow it, where a step is about the work.
 const talk = `i i'm i'd i'll we we'll we're we'd our us you you'll you're your whoever somebody someone implementer executor assignee
-	choose choosing pick picking select selecting decide deciding decided decision decisions choice settle settling determine determining
+	choose choosing pick picking selecting decide deciding decided decision decisions choice settle settling determine determining
 	defer postpone punt shelve revisit reconsider discuss discussed discussion agreed described mentioned freedom judgement judgment discretion
 	question approach approaches strategy way ways sort kind somewhere now yet later afterwards eventually soon someday being stage
 	what whatever how however there here just really bit little lot roughly broadly vaguely basically ideally logically naturally

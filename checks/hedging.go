@@ -62,7 +62,9 @@ func (h *hedgeWords) firstPrediction(statement []word) []word {
 			continue
 		}
 		// "It should return 400 but returns 500" compares a requirement with an observation.
-		compared := (len(phrase) == 1 && strings.HasPrefix(phrase[0].text, "should") || phrase[0].text == "supposed" || len(phrase) == 3 && phrase[1].text == "expected") && h.comparisons.occursIn(statement[i:])
+		demands := len(phrase) == 1 && strings.HasPrefix(phrase[0].text, "should") || phrase[0].text == "supposed" ||
+			len(phrase) == 3 && phrase[1].text == "expected"
+		compared := demands && h.comparisons.occursIn(statement[i:])
 		// "The old code could leak" tells what was once possible.
 		recalled := phrase[0].text == "could" && h.past.occursIn(statement)
 		if compared || recalled || h.requirements.occursIn(statement[:i]) {

@@ -16,7 +16,7 @@ var hedgeLanguage = sync.OnceValue(func() *hedgeWords {
 	l := newLexicon()
 	return &hedgeWords{
 		lexicon:     l,
-		doubts:      l.phrasebook(slices.Concat(likelihoods(), appearances(), beliefs(), provisos(), admissions(), approximations())...),
+		doubts:      l.phrasebook(slices.Concat(likelihoods(), appearances(), beliefs(), provisos(), omissions(), admissions(), approximations())...),
 		predictions: l.phrasebook(predictions()...),
 		requirements: l.phrasebook(
 			"spec|specification|rfc|requires|required|requirement|requirements|says|said|states|stated|according|whether",
@@ -125,53 +125,6 @@ func provisos() []string {
 		"if i'm|i am? not? mistaken|remember|recall|understand|understood|right|wrong|reading", "if my|our reading|memory|analysis|math|maths", "if memory serves",
 		"^assuming|barring|supposing", "^provided nothing|nobody", "long as nothing|nobody", "to the extent that? i|we", "top of my head", "i|we could be wrong|mistaken",
 		"don't quote me", "grain|pinch of salt", "^no guarantees|promises", "works|worked|passes fine? on my machine",
-	}
-}
-
-// admissions say that a statement was not put to the test.
-func admissions() []string {
-	const tested = "tested|verified|checked|confirmed|validated|test|verify|confirm|validate|run|ran|check|tried|try|benchmarked|benchmark|measured|measure|" +
-		"reproduced|profiled|exercise|exercised|execute|executed|inspect|compile|rerun|re-run|retest|recalculate"
-	// What the writer did not do is a gap, unless it is something that they looked for and did not find, or left alone.
-	const finding = "find|found|see|seen|saw|observe|observed|get|got|hit|encounter|encountered|notice|noticed|detect|detected|receive|received|" +
-		"reproduce|trigger|triggered|change|changed|modify|modified|touch|touched|edit|edited|alter|altered|add|added|remove|removed|delete|deleted|" +
-		"need|needed|use|used|set|pass|passed|supply|provide|commit|push|lose|lost|make|include|assume|guess|rely|just|only"
-	const (
-		didNot = "haven't|didn't|not|hadn't"
-		unseen = "untested|unverified|unconfirmed|unchecked|unproven|unmeasured|unvalidated|unexercised|untried|unexamined|unreviewed"
-		done   = "tested|verified|checked|confirmed|validated|exercised|tried|measured|benchmarked|proofread|fact-checked|profiled|cross-checked|double-checked"
-	)
-	return []string{
-		"had|get|got|have a|the|no chance|way|time|means|opportunity|access to " + tested,
-		theWriter + " did|have|do|could? " + didNot + "|don't|never|couldn't have|had|get|got a|an|the|any|access|time|to|around|round", theWriter + " had|have no",
-		theWriter + " have|did|could|had? " + didNot + "|never|couldn't yet|*ly? " + tested,
-		"!" + theWriter + " have|did|had? " + didNot + "|never yet|*ly? " + finding,
-		theWriter + " have|did|had? " + didNot + " *", theWriter + " have|had? never *ly? *ed",
-		"never|didn't got|get around|round? to " + tested, "^no manual|further|real|actual? testing|verification was|has",
-		"has|have not|never been run|executed|compiled $|yet|on|in|against",
-		"tests|suite|checks|testing|benchmarks|it|this|code *? was|were|has|have|,? not|never been? run|executed|compiled|done|performed $|because|since|as|on|in|against|here|yet",
-		"verification|testing was|is limited to",
-		"but|though|although have|did|could? haven't|didn't|never|not|couldn't yet|*ly? " + tested,
-		"^haven't|didn't|never|not|couldn't|cannot|can't yet|*ly? " + tested, "^have|did|could not yet|*ly? " + tested,
-		"without *ly? testing|verifying|measuring|trying $|it|them|this|that", "without *ly? running|checking it|them|this|that|anything", "without *ly? running the|any? *? tests|suite|checks",
-		"no test|tests|checks was|were run|executed", "correct|right|verified|confirmed|fine by inspection|reading|eye",
-		theWriter + " only|merely|just read|skimmed|glanced|spot-checked|inspected|reasoned|eyeballed|looked", "inspection|reading only|alone",
-		theWriter + " skipped|took|ran|did|made no|nothing", "i|we skipped", "on faith|trust $", "ran out of time before|to", "word for it", "face value", "it|change|this blind|blindly", "sight unseen",
-		"yet|needs|need|remains|remain|has|have to be " + done, "still needs|need testing|verification|checking|confirming",
-		"!is|are not verified|confirmed|validated|checked", "hasn't|haven't|wasn't|weren't|not|never yet|*ly? been? yet|*ly? " + done + " $|on|yet|in|against|under|with|here|end|but",
-		"none|nothing|neither *? *? *? *? was|were|has|have been? *ly? run|executed|" + done + " $",
-		"is|are|remains|remain|was|were|went|left still|*ly? " + unseen + " $|on|but|in|against|under|for|at|beyond|and|so",
-		"^nobody|no one? has|have? *ly? " + done,
-		"i|we can? can't|cannot|not *ly? tell|rule|know|prove|" + tested,
-		"!" + theWriter + " was|were|am|are? unable|wasn't|weren't|not able? to reproduce|trigger|find",
-		theWriter + " was|were|am? wasn't|weren't|not able to",
-		theWriter + " have|still? yet|need to", theWriter + " was|were|am|are|have? unable to",
-		"can't|cannot|couldn't be|say|tell for? sure|certain", "can't|cannot guarantee|promise|vouch", "i|we can't|cannot say", "can't|cannot be ruled out", "hard to say|tell|know",
-		"i|we don't know", "i|we do not know", "no idea", "^who knows", "anyone's guess",
-		"unclear|uncertain whether|if|why", "not clear|known|obvious whether|if|why",
-		"^" + unseen + " $|but|on",
-		"^by inspection", "^judging by|from", "^from reading|skimming", "based on reading|skimming", "eyeballed|eyeballing",
-		"from|on|after a quick|cursory|brief look|read|glance|skim|scan", "from|on a skim|glance",
 	}
 }
 

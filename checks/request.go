@@ -26,7 +26,7 @@ const (
 	enoughWithTwo    = 2
 	// A long message has a few such words by chance, so it needs one more for every so many of any kind.
 	chatter = 14
-	plenty  = 12
+	plenty  = 12 // in a message of any length
 )
 
 // longRequest is the size, in bytes, beyond which an interview has nothing to add.
@@ -40,7 +40,7 @@ func Ambiguous(request string) (ambiguous bool, missing []string) {
 	}
 	english := requestLanguage()
 	present := make([]bool, len(english.signals))
-	present[0] = hasQuantity(request)
+	present[scopeSignal] = hasQuantity(request)
 	subject := make([]string, 0, plenty)
 	enough, words := enoughAlone, 0
 	for sentence := range english.sentences(unquoted(request)) {

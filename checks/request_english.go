@@ -10,6 +10,9 @@ type signal struct {
 	phrases *phrasebook
 }
 
+// scopeSignal is the place of scope among the signals.
+const scopeSignal = 0
+
 type requestWords struct {
 	lexicon
 	references, changes, topics                *phrasebook
@@ -38,7 +41,7 @@ var requestLanguage = sync.OnceValue(func() *requestWords {
 			"please|you add|fix|implement|make|change|create|move|set|update|draft",
 		),
 		signals: []signal{
-			{"scope", l.phrasebook(
+			scopeSignal: {"scope", l.phrasebook(
 				"!when you", "only|except|excluding|without|between|since|within|instead|versus|vs|compare|focusing|focus|when|whenever|after|before|every|per|than",
 				count, "from|in|until|chapter|section|page|version|top|first|last|under|over #", "seconds|minutes|hours|days|weeks|months|ms|kb|mb|gb",
 				"endpoint|function|method|class|module|package|page|screen|form|button|column|field|header|footer|handler|route|query|box|dialog|menu|job|export|flag|test|script",
