@@ -50,9 +50,9 @@ func (j *Journal) explain(err error) error {
 	case isAny(err, sqlite3.FULL, syscall.ENOSPC, syscall.EDQUOT, syscall.EFBIG):
 		return fmt.Errorf("%w, so nothing more can be recorded in %s; free some space and try again (%w)", ErrFull, j.dir, err)
 	case isAny(err, sqlite3.READONLY, sqlite3.PERM, fs.ErrPermission, syscall.EROFS, syscall.ENOTDIR):
-		return fmt.Errorf("the state folder %s %w; make it writable, or set TOPO_STATE_DIR to a folder that is (%w)", j.dir, ErrReadOnly, err)
+		return fmt.Errorf("the state folder %s %w; make it and its files writable, or set TOPO_STATE_DIR to a folder that is (%w)", j.dir, ErrReadOnly, err)
 	case damaged, isAny(err, sqlite3.CORRUPT, sqlite3.NOTADB):
-		return fmt.Errorf("the journal %s %w; restore it from a backup, or move it away to start with no runs (%w)", j.path(), ErrDamaged, err)
+		return fmt.Errorf("the journal %s %w; restore its whole folder from a backup, or move the folder away to start with no runs (%w)", j.path(), ErrDamaged, err)
 	case errors.Is(err, sqlite3.IOERR): // SQLite reports a quota or a limit on file size this way too
 		return fmt.Errorf("the journal %s hit a disk error; check the free space, your quota and the disk, and try again (%w)", j.path(), err)
 	case errors.Is(err, sqlite3.BUSY):

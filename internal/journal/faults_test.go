@@ -75,6 +75,34 @@ func TestDamageIsNamedAndLeftAlone(t *testing.T) {
 	}
 }
 
+func TestALogWithoutItsFileIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	for name, lose := range map[string]func(string) error{
+		"removed": os.Remove,
+		"emptied": func(path string) error { return os.Truncate(path, 0) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			live, crashed := must(Open(t.TempDir())), t.TempDir()
+			stored(live, "a", "/", waiting)
+			check(os.CopyFS(crashed, os.DirFS(live.Dir())))
+			check(live.Close())
+			path := filepath.Join(crashed, fileName)
+			file := must(os.ReadFile(path))
+			check(lose(path))
+			_, err := Open(crashed)
+			wantFault(t, err, ErrDamaged, "backup")
+
+			check(os.WriteFile(path, file, 0o600))
+			j := must(Open(crashed))
+			if _, found, err := j.Get("a"); !found {
+				t.Errorf("the run is gone once the file is back: %v", err)
+			}
+			check(j.Close())
+		})
+	}
+}
+
 func TestAGapInTheFactsIsDamage(t *testing.T) {
 	t.Parallel()
 	j := open(t, t.TempDir())

@@ -90,6 +90,10 @@ func OpenAhead(dir string) (*Journal, error) {
 }
 
 func (j *Journal) openDatabase() error {
+	// SQLite would take the file for new, and delete the log. The log is looked at first, since it is made second.
+	if sizeOf(j.path()+"-wal") > 0 && sizeOf(j.path()) == 0 {
+		return damage("it is missing or empty, though its newest commits lie beside it")
+	}
 	// SQLite would let the umask decide who can read the file.
 	file, err := os.OpenFile(j.path(), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
@@ -117,6 +121,15 @@ func (j *Journal) openDatabase() error {
 		return err
 	}
 	return errors.Join(os.Chmod(path+"-wal", 0o600), os.Chmod(path+"-shm", 0o600))
+}
+
+// sizeOf is 0 for a file that is not there.
+func sizeOf(path string) int64 {
+	info, err := os.Stat(path)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
 }
 
 // Close closes the journal. Close its Writers first.
