@@ -4,9 +4,11 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"topo/flow"
+	"topo/topology"
 )
 
 // Step is a command that goes on from here, as a shell reads it.
@@ -103,6 +105,13 @@ func (c Commands) after(s *flow.State, e flow.Ending, pending []*Ask, failedItem
 	resume := func(does string, flags ...string) Step {
 		return c.Step(does, slices.Concat([]string{"resume", s.Run}, required(s), flags)...)
 	}
+	// A preset has no file to edit.
+	orEdit := func(first, edited Step) []Step {
+		if strings.HasPrefix(s.Setup.File, topology.PresetScheme) {
+			return []Step{first}
+		}
+		return []Step{first, edited}
+	}
 	switch {
 	case e.Status == flow.Completed && failedItems:
 		return []Step{resume("run the failed items again", "--failed")}
@@ -114,11 +123,11 @@ func (c Commands) after(s *flow.State, e flow.Ending, pending []*Ask, failedItem
 	}
 	switch e.Cause {
 	case flow.CauseAgent:
-		return []Step{resume("one more attempt"), resume("the same, with your edits to the file", "--reload")}
+		return orEdit(resume("one more attempt"), resume("the same, with your edits to the file", "--reload"))
 	case flow.CauseProvider:
 		return []Step{resume("go on, once the provider serves again")}
 	case flow.CauseError:
-		return []Step{resume("try again"), resume("go on with your edits to the file", "--reload")}
+		return orEdit(resume("try again"), resume("go on with your edits to the file", "--reload"))
 	case flow.CauseGate:
 		return []Step{resume("open the gate once more")}
 	case flow.CauseLoop:
@@ -131,7 +140,7 @@ func (c Commands) after(s *flow.State, e flow.Ending, pending []*Ask, failedItem
 	case flow.CauseProtected:
 		return []Step{resume("look at the protected files again")}
 	case flow.CauseBreaker:
-		return []Step{resume("try again as it is"), c.Step("go on once you have edited the agent", "resume", s.Run, "--reload")}
+		return orEdit(resume("try again as it is"), c.Step("go on once you have edited the agent", "resume", s.Run, "--reload"))
 	case flow.CauseBudget:
 		return []Step{resume("go on with twice as much")}
 	case flow.CauseCleanup:
