@@ -59,6 +59,9 @@ func (t *titleDetail) read(sentence []word, english *fillerWords) {
 				points = meansPoints
 			}
 		}
+		if i > 0 && sentence[i-1].text == "to" && english.aims.has(w) {
+			points += pinPoints
+		}
 		if i == len(sentence)-1 && t.ask != anAct && english.headings.has(w) {
 			points = loosePoints
 		}

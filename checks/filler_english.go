@@ -8,7 +8,7 @@ func discretions() []string {
 			"practical|sensible|beneficial|reasonable|fitting|convenient|worthwhile|justified|advisable"
 	)
 	return []string{
-		"!mark|flag|declare|treat|label|list *? *? *? *? as required|relevant|applicable", "!as required in the schema|form|spec",
+		"!only when needed", "!mark|flag|declare|treat|label|list *? *? *? *? as required|relevant|applicable", "!as required in the schema|form|spec",
 		when + " " + called + " $|to|in|for|and|by", "where|wherever missing $",
 		when + " it|that|this|they|it's|they're? is|are|seems|proves|deemed|feels? " + called + " $",
 		when + " it|that|this|they would|might|could|will? help|helps|matters|matter|fits|improves|simplifies|clarifies *? $", "where|wherever it|they is|are *ed|*ing $",
@@ -59,8 +59,8 @@ func openLists() []string {
 	return []string{
 		"!treat|tokenize|parse|render|lex|replace|accept|select|insert ... as|with|in|for|from|on|into", "whatever's", "by ear", "wing it", "^hash|thrash|hammer out", "^leave room", "blah|yada|yadda|etcetera|thingy|whatchamacallit", "or other $", "and go|take it? from there", "and run with it", "etc|...|whatnot|ditto|likewise|similarly", "et cetera", "and so on|forth", "and the like|rest $", "and more|others|such|similar $",
 		"or something|whatever|somesuch", "or similar|so $", "something like|similar|along|better|nicer|else|more|sensible|useful", "and all that|the jazz|rest|stuff|$", "and what have", "you name it", "kind|sort of thing", "or the? equivalent|like $", "among other|others", "and related|associated|friends", "and any other",
-		"!anything but|except|over|under|above|below|other|older|longer|larger|outside", "!for special|other files",
-		"and similar|related *s $", "and other|many *s $", "among many others", "odds and ends", "bits and pieces", "the rest of the *s $", "^write|finish|implement|do|complete|build the rest",
+		"!anything but|without|except|over|under|above|below|other|older|longer|larger|outside", "!for special|other files",
+		"and similar|related *s $", "and other *s $", "and many other|more", "among many others", "odds and ends", "bits and pieces", "the rest of the *s $", "^write|finish|implement|do|complete|build the rest",
 		"^update|fix|change everything", "^add|remove|fix|update any missing|unnecessary|unneeded|outdated|broken", "^apply|incorporate|address the|any? *? feedback|suggestions $|from",
 		"^implement|port|migrate|convert|add|finish|resolve the? other|remaining|outstanding *s $",
 		"anything", "everything|something else", "^put|add|do|write something", "^test|run|document|review|check everything $",
@@ -100,7 +100,7 @@ func vagueWords() []string {
 		"errors|failures|input|inputs|cases|exceptions|everything gracefully|correctly $",
 		"some kind|sort|form of", "of some kind|sort", "in some way|capacity|form|fashion|manner|shape", "one way or another", "here and there", "more or less $", "a bit|little $",
 		"!best practices *? section|page|link|score|tab|heading|guide|category|audit", "best practices", "the needful", "next level $", "deemed|seen|judged|thought fit|best|right|useful", "what needs|requires *ing", "^insert|add|put|write|describe *? *? *? *? *? here $", "more|some|extra oomph|juice|pizzazz|zing|personality|character|life|sparkle|spice|energy|style|impact", "for a|some while|bit|time $", "every so often", "from time to? time", "now and then|again", "once in a while", "a variety|range|selection|mix|host|slew|ton|lot of *s $",
-		"across the board|product|app|application|codebase|project|system|platform|site|stack", "with|to|for|use|add|try something", "key findings|points|takeaways|insights|areas|issues|concepts|features|themes|results|aspects", "industry standards|norms", "^deliver|add|drive|create more? value", "the usual|standard boilerplate|conventions|precautions|practices $", "works|work|looks|look|behaves|behave|runs|functions as expected|intended|desired|planned $", "nothing else? is|has|was? breaks|broke|broken|regresses|regressed",
+		"across the board|product|app|application|system|platform|site|stack", "with|to|for|use|add|try something", "key findings|points|takeaways|insights|areas|issues|concepts|features|themes|results|aspects", "industry standards|norms", "^deliver|add|drive|create more? value", "the usual|standard boilerplate|conventions|precautions|practices $", "works|work|looks|look|behaves|behave|runs|functions as expected|intended|desired|planned $", "nothing else? is|has|was? breaks|broke|broken|regresses|regressed",
 		"^add|make|apply|create|install|write the|any|all required|needed *s $|to|in|for", "with|of content|stuff $",
 		"a|an reasonable|sane|decent", "reasonable|sane|decent *s", "^pick|choose|select|find|use|try a|an good|better|nice|different|cleaner|simpler|smarter", "^add|write enough", "in a|an * way|manner|fashion $", "^rewrite|refactor|change|update|redo|replace|move parts|portions|bits|some of",
 		"a bit|little|tad|touch|lot more|less|better|nicer|cleaner|faster", "some|more polish|love|flair|attention|care|work|punch|detail|depth|color|colour $|to|in|on", "nicer|prettier|cleaner $",

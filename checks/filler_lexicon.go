@@ -92,7 +92,7 @@ const qualities = `better nicer cleaner faster simpler prettier safer robust sca
 	consistent flexible modular extensible presentable professional usable testable secure pop shine sing scale scales stand nice clean solid bulletproof`
 
 // opinions are words of judgement: what meets one is up to whoever does the step.
-const opinions = `good better best great nice nicer decent fine excellent awesome perfect ideal optimal superior solid high-quality top-notch world-class
+const opinions = `good better great nice nicer decent fine excellent awesome perfect ideal optimal superior solid high-quality top-notch world-class
 	useful helpful valuable meaningful worthwhile beneficial handy convenient practical fitting apt reasonable acceptable satisfactory tolerable
 	sufficient enough ample generous modest moderate sane idiomatic timely strong smart smarter clever wise prudent judicious thoughtful careful tasteful
 	elegant cleaner tidier neat neater simpler clearer smoother seamless seamlessly sleek slick polished pretty prettier beautiful attractive appealing
@@ -109,7 +109,7 @@ const opinions = `good better best great nice nicer decent fine excellent awesom
 const indefinites = `other others another remaining leftover outstanding more further additional extra any some several related similar
 	something anything everything everywhere throughout overall general different certain multiple many numerous few couple
 	affected impacted associated corresponding potential possible typical usual unusual needed desired preferred
-	major minor redundant outdated either various etc newer alternative alternatives`
+	best major minor redundant outdated either various etc newer alternative alternatives`
 
 // talk is about the plan and those who follow it, where a step is about the work.
 const talk = `i i'm i'd i'll we we'll we're we'd our us you you'll you're your whoever somebody someone implementer executor assignee

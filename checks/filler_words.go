@@ -19,8 +19,8 @@ type fillerWords struct {
 	acts, edits, verbs, objectOpeners wordClass
 	// files are known by their name alone.
 	files, broad, headings, opinions, loose wordClass
-	// pins tie a change to a case or an amount, and means lead to how it is made.
-	pins, means wordClass
+	// pins tie a change to a case or an amount, and means lead to how it is made. After "to", aims say what it comes to.
+	pins, means, aims wordClass
 	// foreign words show that a title is not English.
 	foreign wordClass
 }
@@ -50,6 +50,7 @@ var fillerLanguage = sync.OnceValue(func() *fillerWords {
 		pins: l.class(`by each per every from after before than when whenever under below instead only its whose no not without
 			zero two three four five six seven eight nine ten twice once first`),
 		means: l.class(", by with to from using via so into through against at when whenever after before than until if per as under below above instead only"),
+		aims:  l.class("use pass take accept return call read send reject require import expect throw raise"),
 		foreign: l.class("le la les un une des du de et el los las del y en para il lo di e o os um uma der die das den ein eine und zu het een i w na " +
 			"ajouter corriger supprimer modifier renommer configurer installer activer tester mettre hacer poner remover escrever"),
 	}

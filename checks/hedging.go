@@ -38,8 +38,8 @@ func hedgeFaults(where, text string) []string {
 }
 
 func (h *hedgeWords) firstHedge(sentence []word) []word {
-	for _, phrase := range h.doubts.find(sentence) {
-		if !isName(phrase) {
+	for i, phrase := range h.doubts.find(sentence) {
+		if !isName(phrase) && !h.isReported(sentence[:i], phrase) {
 			return phrase
 		}
 	}
@@ -56,14 +56,28 @@ func (h *hedgeWords) firstHedge(sentence []word) []word {
 	return h.firstPrediction(sentence[start:])
 }
 
+// isReported is true of a likelihood that somebody else gave, as in "the report says that demand is likely to grow".
+func (h *hedgeWords) isReported(before, phrase []word) bool {
+	const reach = 12
+	if !among(phrase[0].text, "likely unlikely probable probably possibly") {
+		return false
+	}
+	for i := len(before) - 1; i > max(0, len(before)-reach) && before[i].term != termComma && !among(before[i].text, "so but and which i we"); i-- {
+		if among(before[i].text, "says states concludes forecasts predicts projects writes") {
+			return true
+		}
+	}
+	return false
+}
+
 func (h *hedgeWords) firstPrediction(statement []word) []word {
 	for i, phrase := range h.predictions.find(statement) {
 		if phrase[0].named {
 			continue
 		}
 		// "It should return 400 but returns 500" compares a requirement with an observation.
-		demands := len(phrase) == 1 && strings.HasPrefix(phrase[0].text, "should") || phrase[0].text == "supposed" ||
-			len(phrase) == 3 && phrase[1].text == "expected"
+		demands := strings.HasPrefix(phrase[0].text, "should") && (len(phrase) == 1 || phrase[len(phrase)-1].text == "able") ||
+			phrase[0].text == "supposed" || len(phrase) == 3 && phrase[1].text == "expected"
 		compared := demands && h.comparisons.occursIn(statement[i:])
 		// "The old code could leak" tells what was once possible.
 		recalled := phrase[0].text == "could" && h.past.occursIn(statement)

@@ -8,8 +8,8 @@ const (
 		"recalculate|recalculated|build|built|rebuild|launch|launched|opened|load|loaded|render|rendered|preview|previewed|watch|watched|look|looked|" +
 		"compare|compared|examine|examined|review|reviewed|audit|audited|simulate|simulated|proofread|double-check|cross-check|recheck|bother|bothered|attempt"
 	// A review reports that a value "is not checked" by the code, so those words are admissions only in some forms.
-	putToTest = "tested|exercised|tried|measured|benchmarked|proofread|fact-checked|profiled|cross-checked|double-checked|confirmed"
-	lookedAt  = putToTest + "|verified|checked|validated|reviewed|run|executed|compiled"
+	putToTest = "tested|exercised|tried|measured|benchmarked|proofread|fact-checked|profiled|cross-checked|double-checked"
+	lookedAt  = putToTest + "|confirmed|verified|checked|validated|reviewed|run|executed|compiled"
 	untested  = "untested|unconfirmed|unproven|unmeasured|unexercised|untried|unexamined|unreviewed"
 )
 
@@ -25,7 +25,7 @@ func omissions() []string {
 		"but|though|although have|did|could? " + didNot + " yet|*ly? " + testVerb,
 		"!but|though|although " + theWriter + " have|did|could|had? " + didNot + " yet|*ly? " + finding,
 		"but|though|although " + theWriter + " have|did|could|had? " + didNot + " *",
-		"^haven't|didn't|never|not|couldn't|cannot|can't yet|*ly? " + putToTest + "|test|verify|verified|confirm", "^have|did|could not yet|*ly? " + testVerb,
+		"^haven't|didn't|never|not|couldn't|cannot|can't yet|*ly? " + putToTest + "|test|verify|verified|confirm|confirmed", "^have|did|could not yet|*ly? " + testVerb,
 		"i|we can? can't|cannot|not *ly? tell|rule|know|prove|" + testVerb,
 		"!" + theWriter + " was|were|am|are? unable|wasn't|weren't|not able? to reproduce|trigger|find|connect|log",
 		theWriter + " was|were|am|have? wasn't|weren't|haven't|not been? able to", theWriter + " was|were|am|are|have? unable to", theWriter + " have|still? yet|need to",

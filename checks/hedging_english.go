@@ -153,7 +153,7 @@ func predictions() []string {
 			"lock|block|stall|drop|corrupt|exceed|skip|grow|spike|expire|drift|collide|timeout|throw|hide|delay|duplicate"
 	)
 	return []string{
-		"might|might've|should've|could've|may've|must've", "would indicate|suggest|imply|seem", "you should now? see|be good|fine|able|set", "you should now", "!you should|shouldn't|may", "!should clause|clauses|matcher|matchers|assertion|assertions|keyword|query|block",
+		"might|might've|should've|could've|may've|must've", "would indicate|suggest|imply|seem", "you should now? see|be good|fine|able|set", "you should now", "!as it|they should $", "!you should|shouldn't|may", "!should clause|clauses|matcher|matchers|assertion|assertions|keyword|query|block",
 		"!may be omitted|empty|null|nil|absent|repeated|given|set|used|passed|specified|called",
 		"!may|should pass " + literal + "|nil|null|a|an", "!may have|be up|at to|most", "!may only be|have|see|change|happen|occur",
 		"!may not contain|exceed|begin|start|end",

@@ -42,18 +42,18 @@ func Ambiguous(request string) (ambiguous bool, missing []string) {
 	present := make([]bool, len(english.signals))
 	present[scopeSignal] = hasQuantity(request)
 	subject := make([]string, 0, plenty)
-	enough, words := enoughAlone, 0
+	enough, words, changes := enoughAlone, 0, false
 	for sentence := range english.sentences(unquoted(request)) {
 		words += len(sentence)
-		changes := english.asksForChange(sentence)
-		if subject = english.addSubject(subject, sentence, changes); len(subject) == plenty || english.references.occursIn(sentence) {
+		asks := english.asksForChange(sentence)
+		if subject = english.addSubject(subject, sentence, asks); len(subject) == plenty || english.references.occursIn(sentence) {
 			return false, nil
 		}
 		for i, signal := range english.signals {
 			present[i] = present[i] || signal.phrases.occursIn(sentence)
 		}
-		if changes {
-			enough = enoughWithSignal
+		if asks {
+			enough, changes = enoughWithSignal, true
 		} else if english.grammar.occursIn(sentence) && !english.topics.occursIn(sentence) {
 			enough = min(enough, enoughInEnglish)
 		}
@@ -63,7 +63,7 @@ func Ambiguous(request string) (ambiguous bool, missing []string) {
 	for i, signal := range english.signals {
 		if !present[i] {
 			missing = append(missing, signal.name)
-		} else if found++; found == 1 {
+		} else if found++; found == 1 && !changes {
 			enough = enoughWithSignal
 		} else {
 			enough = enoughWithTwo
@@ -104,6 +104,8 @@ func unspacedWords(text string) int {
 		case r < 0x0E00 || !isUnspaced(r) || unicode.Is(unicode.Hiragana, r): // hiragana is mostly grammar
 		case unicode.Is(unicode.Han, r):
 			tenths += 5
+		case unicode.Is(unicode.Katakana, r) || r == 'ー':
+			tenths += 3
 		default:
 			tenths += 2
 		}

@@ -44,7 +44,7 @@ var requestLanguage = sync.OnceValue(func() *requestWords {
 			scopeSignal: {"scope", l.phrasebook(
 				"!when you", "only|except|excluding|without|between|since|within|instead|versus|vs|compare|focusing|focus|when|whenever|after|before|every|per|than",
 				count, "from|in|until|chapter|section|page|version|top|first|last|under|over #", "seconds|minutes|hours|days|weeks|months|ms|kb|mb|gb",
-				"endpoint|function|method|class|module|package|page|screen|form|button|column|field|header|footer|handler|route|query|box|dialog|menu|job|export|flag|test|script",
+				"endpoint|function|method|class|module|package|page|screen|form|button|column|field|header|footer|handler|route|query|box|dialog|menu|job|export|flag|test|script|sidebar|toolbar|tab|link",
 				"*s that|which|who|whose|where *", "hourly|daily|nightly|weekly|monthly|yearly", "^does|do|is|are|did|will the|our|my",
 				"in|on|for|with|to|from|and|under|using @ ,|and|for|in|with|to",
 				"crashes|fails|rejects|returns|throws|shows|hangs|ignores", "in|across|among|for * , * ,? and|or *",
@@ -110,4 +110,4 @@ const chatWords = `*ly hello hey hiya morning afternoon evening cheers sorry ple
 	hard easy easier tough huge big bigger real true honest clear vague rough solid smooth smoother slow faster quick quicker broken happy unhappy glad
 	excited curious confused worried tired busy urgent free able ready worth possible proper appropriate essential important meaningful serious
 	modern fresh powerful flexible creative ambitious innovative impressive delightful useful helpful interesting special professional technical
-	latest trends topic overview info deep`
+	options alternatives latest trends topic overview info deep`
