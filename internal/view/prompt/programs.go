@@ -29,9 +29,12 @@ func (p *Prompter) program(command string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// lateSignal is how long after a program's end a Ctrl-C is still its own: it may have ended of one that topo has yet to see.
+const lateSignal = 300 * time.Millisecond
+
 func (p *Prompter) lend(run func() error) error {
-	p.lent.Store(true)
-	defer p.lent.Store(false)
+	p.lent.Add(1)
+	defer func() { time.AfterFunc(lateSignal, func() { p.lent.Add(-1) }) }()
 	defer p.Input.Discard()
 	return run()
 }

@@ -38,8 +38,8 @@ type Prompter struct {
 	ctx  context.Context
 	stop context.CancelFunc
 	busy sync.WaitGroup
-	// lent is true while a pager or an editor has the terminal.
-	lent atomic.Bool
+	// lent counts the pagers and editors that have the terminal, or have just had it.
+	lent atomic.Int64
 
 	mu sync.Mutex
 	// queue holds the asks in their order, closed ones too until their turn comes, and waiting the open ones.
@@ -109,7 +109,7 @@ func (p *Prompter) Closed(id flow.ID) {
 }
 
 // Lent reports whether a pager or an editor has the terminal, so that Ctrl-C is meant for it.
-func (p *Prompter) Lent() bool { return p.lent.Load() }
+func (p *Prompter) Lent() bool { return p.lent.Load() > 0 }
 
 // Stop withdraws the prompt, and returns once the screen is free.
 func (p *Prompter) Stop() {
