@@ -33,7 +33,8 @@ func omissions() []string {
 		theWriter + " did|have|do? " + didNot + "|don't have|had|get a|an|the|any? " + means,
 		"never|didn't got|get around|round? to " + testVerb + "|*ing", "ran out of time before|to", "i|we skipped",
 		theWriter + " took|ran|did|made no measurements|measurement|tests|testing|checks|benchmarks|attempt|effort|verification|timings",
-		theWriter + " *? *? *? *? *? without *ly? testing|verifying|measuring|trying|running|checking|compiling",
+		"without *ly? testing|measuring|trying|compiling|running $|it|them|this|that|anything",
+		"change|changes|fix|edit|patch without *ly? testing|verifying|measuring|trying|running|checking|compiling",
 		theWriter + " only|merely|just skimmed|glanced|spot-checked|inspected|reasoned|eyeballed|looked|read",
 		"on faith|trust $", "word for it", "face value", "it|change|this blind|blindly", "sight unseen",
 	}

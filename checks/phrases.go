@@ -124,7 +124,7 @@ func (b *phrasebook) occursIn(sentence []word) bool {
 }
 
 func matchSlots(slots []slot, words []word) (length int, ok bool) {
-	for i := range slots {
+	for i := 0; i < len(slots); i++ {
 		s := &slots[i]
 		if s.endsClause && (length == len(words) || words[length].term == termComma) {
 			return length, true
@@ -133,6 +133,10 @@ func matchSlots(slots []slot, words []word) (length int, ok bool) {
 		case takes && s.optional:
 			if n, ok := matchSlots(slots[i+1:], words[length+1:]); ok {
 				return length + 1 + n, true
+			}
+			// In a row of optional slots for any word, which of them are left out makes no difference.
+			for s.takesAny && i+1 < len(slots) && slots[i+1].takesAny && slots[i+1].optional {
+				i++
 			}
 		case takes:
 			length++
