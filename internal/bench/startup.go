@@ -31,9 +31,11 @@ func startUp(b *bench) {
 			"internal/telemetry/telemetry.go": "internal/bench/testdata/serverless/telemetry.go.txt",
 		},
 	}}
+	// All are built first: a copy that waited for a long build may have left the cache.
+	built := []string{b.buildWithout(features[0]), b.buildWithout(features[1])}
 	binaries := []string{b.install("whole", b.topo, slices.Concat(features[0].symbols, features[1].symbols), true)}
-	for _, f := range features {
-		binaries = append(binaries, b.install("no "+f.name, b.buildWithout(f), f.symbols, false))
+	for i, f := range features {
+		binaries = append(binaries, b.install("no "+f.name, built[i], f.symbols, false))
 	}
 	run := b.run("run", chain(1, nothing).hcl(), 1)
 	b.once(run)
