@@ -23,14 +23,9 @@ import (
 )
 
 func (e *effect) runModel(ctx context.Context) error {
-	// Expressions take a deep stack, which this goroutine would then hold all through the wait for the model.
-	var (
-		session *session
-		err     error
-		making  sync.WaitGroup
-	)
-	making.Go(func() { session, err = e.modelSession(ctx) })
-	if making.Wait(); err != nil {
+	defer e.modelsAtWork.Add(-1)
+	session, err := e.sessionAmong(ctx, e.modelsAtWork.Add(1))
+	if err != nil {
 		return err
 	}
 	result, err := e.converse(ctx, session)
@@ -38,6 +33,19 @@ func (e *effect) runModel(ctx context.Context) error {
 		return err
 	}
 	return e.keepResult(result)
+}
+
+// sessionAmong makes the session of one among many on another goroutine. Expressions
+// take a deep stack, which each would otherwise hold all through its wait for the model.
+func (e *effect) sessionAmong(ctx context.Context, atWork int64) (s *session, err error) {
+	const few = 32
+	if atWork <= few {
+		return e.modelSession(ctx)
+	}
+	var making sync.WaitGroup
+	making.Go(func() { s, err = e.modelSession(ctx) })
+	making.Wait()
+	return s, err
 }
 
 func (e *effect) modelSession(ctx context.Context) (*session, error) {

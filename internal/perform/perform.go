@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"topo/flow"
@@ -37,7 +38,8 @@ type Performer struct {
 	values *eval.Run
 	kept   contents
 	// guard is nil if the run has no model, or no unsandboxed command.
-	guard *protect.Guard
+	guard        *protect.Guard
+	modelsAtWork atomic.Int64
 
 	mu    sync.Mutex
 	repos map[string]*worktree.Repo
