@@ -137,7 +137,7 @@ func (l *loop) awaitMail() {
 		<-l.mail.ready
 		return
 	}
-	crowded := func() bool { return len(l.running)-len(l.next.syncs) > 2*runtime.NumCPU() }
+	crowded := func() bool { return len(l.running)-len(l.next.syncs) > 3*runtime.NumCPU() }
 	if l.readMail(); !crowded() {
 		return
 	}

@@ -20,13 +20,13 @@ func Run(ctx context.Context, c Command) error {
 	if err != nil {
 		return err
 	}
-	alone := running.Add(1) == 1
+	count := running.Add(1)
 	defer running.Add(-1)
-	if alone {
+	if count == 1 {
 		stockPipes()
 	}
-	// Most small programs end in a moment, and need no goroutines for their output.
-	if c.Stdin == nil && ch.exit.await(alone) {
+	// Most small programs end in a moment, and need no goroutines for their output. Among others the moment is longer.
+	if c.Stdin == nil && ch.exit.await(time.Duration(min(count, 10))*3*time.Millisecond) {
 		ch.streams.takeEnded()
 	}
 	ch.streams.begin(c.Stdin)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,7 +25,7 @@ func newPipe() (read, write int, err error) {
 
 type exitWatch struct{ pid int }
 
-func (*exitWatch) await(bool) bool { return false }
+func (*exitWatch) await(time.Duration) bool { return false }
 
 func (w *exitWatch) wait() (syscall.WaitStatus, error) {
 	status, _, err := reap(w.pid, 0)

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"bytes"
+	"errors"
 	"hash/fnv"
 	"math"
 	"os"
@@ -21,29 +22,28 @@ func newPipe() (read, write int, err error) {
 	return fds[0], fds[1], err
 }
 
-// exitWatch waits for a child in Go's poller, where it holds no thread.
+// exitWatch waits for a child. Until that is reaped, its pid is no other's.
 type exitWatch struct {
 	pid int
-	// pidfd is opened when it is first needed. Until the child is reaped, its pid is no other's.
-	pidfd *os.File
 
 	status syscall.WaitStatus
 	ended  bool
 	err    error
 }
 
-// await waits a moment, and reports whether the child has ended. Only for a command that
-// runs alone is a blocked thread cheaper than the poller. Among others it takes longer to end.
-func (w *exitWatch) await(alone bool) bool {
-	const momentAlone, moment = 3, 10 // milliseconds
-	if !alone {
-		w.poll(time.Now().Add(moment * time.Millisecond))
-	} else if fd, err := unix.PidfdOpen(w.pid, 0); err == nil {
-		_, _ = unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, momentAlone)
-		_ = syscall.Close(fd)
-		w.reap(syscall.WNOHANG)
+// await blocks its thread for at most a moment, which costs less than Go's poller, and reports whether the child has ended.
+func (w *exitWatch) await(moment time.Duration) bool {
+	fd, err := unix.PidfdOpen(w.pid, 0)
+	if err != nil {
+		return false
 	}
-	return w.ended
+	// The kernel lowers the time that is left, so a signal does not prolong the wait.
+	left, watched := unix.NsecToTimespec(moment.Nanoseconds()), []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
+	for err = syscall.EINTR; errors.Is(err, syscall.EINTR); {
+		_, err = unix.Ppoll(watched, &left, nil)
+	}
+	_ = syscall.Close(fd)
+	return w.reap(syscall.WNOHANG)
 }
 
 func (w *exitWatch) reap(options int) bool {
@@ -51,26 +51,26 @@ func (w *exitWatch) reap(options int) bool {
 	return w.ended
 }
 
-// poll returns early if the kernel has no pidfd to poll.
-func (w *exitWatch) poll(deadline time.Time) {
-	if w.pidfd == nil {
-		if fd, err := unix.PidfdOpen(w.pid, 0); err == nil {
-			w.pidfd, _ = pollable(fd)
-		}
+// poll waits in Go's poller, where it holds no thread. It returns early if the kernel has no pidfd.
+func (w *exitWatch) poll() {
+	fd, err := unix.PidfdOpen(w.pid, 0)
+	if err != nil {
+		return
 	}
-	if conn, err := w.pidfd.SyscallConn(); err == nil && w.pidfd.SetReadDeadline(deadline) == nil {
+	pidfd, _ := pollable(fd)
+	if conn, err := pidfd.SyscallConn(); err == nil {
 		_ = conn.Read(func(uintptr) bool { return w.reap(syscall.WNOHANG) })
 	}
+	_ = pidfd.Close()
 }
 
 func (w *exitWatch) wait() (syscall.WaitStatus, error) {
 	if !w.ended {
-		w.poll(time.Time{})
+		w.poll()
 	}
 	if !w.ended {
 		w.reap(0)
 	}
-	_ = w.pidfd.Close()
 	return w.status, w.err
 }
 
