@@ -108,7 +108,7 @@ func Stream[D Decoder](ctx context.Context, e *Endpoint, post func(context.Conte
 	}
 
 	var res *http.Response
-	if err := post(call, &res); err != nil {
+	if err := post(admit(call), &res); err != nil {
 		return explain(err)
 	}
 	body := res.Body
