@@ -14,7 +14,11 @@ var sending = make(chan struct{}, 16)
 // their replies come back in one heap. The place is free once the request is written, or on a slow network in a moment.
 func admit(ctx context.Context) context.Context {
 	const moment = 10 * time.Millisecond
-	sending <- struct{}{}
+	select {
+	case sending <- struct{}{}:
+	case <-ctx.Done():
+		return ctx
+	}
 	leave := sync.OnceFunc(func() { <-sending })
 	slow := time.AfterFunc(moment, leave)
 	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) {
